@@ -1,0 +1,5 @@
+import sys
+
+from maxfac.cli import main
+
+sys.exit(main())

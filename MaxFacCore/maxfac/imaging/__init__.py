@@ -1,0 +1,1 @@
+"""Scans, grids, surfaces and scores. Nothing here imports torch."""

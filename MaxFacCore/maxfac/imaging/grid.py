@@ -1,0 +1,117 @@
+"""Where voxels lie in the patient. Points are LPS millimetres in (x, y, z) order; arrays are indexed [z, y, x]."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+from numpy.typing import ArrayLike
+
+Box = tuple[slice, ...]
+"""Part of an array, in [z, y, x] order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A lattice of voxel centres, which may be oblique, sheared or left-handed."""
+
+    origin: np.ndarray
+    steps: np.ndarray
+    """Column n is the move, in millimetres, from one voxel to the next along index n."""
+    size: tuple[int, ...]
+
+    @classmethod
+    def of(cls, image: sitk.Image) -> Grid:
+        steps = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
+        return cls(np.array(image.GetOrigin()), steps, image.GetSize())
+
+    @classmethod
+    def centred(cls, centre: ArrayLike, steps: np.ndarray, size: ArrayLike) -> Grid:
+        counts = np.asarray(size, dtype=int)
+        return cls(np.asarray(centre) - steps @ (counts - 1) / 2, steps, tuple(counts.tolist()))
+
+    @classmethod
+    def around(
+        cls, points: np.ndarray, spacing: ArrayLike, margin_mm: ArrayLike = 0.0, axes: np.ndarray | None = None
+    ) -> Grid:
+        """The smallest grid along the orthonormal columns of `axes` (default: LPS) that holds the points."""
+        frame = np.eye(3) if axes is None else axes
+        along = points @ frame
+        low, high = along.min(axis=0), along.max(axis=0)
+        size = np.ceil((high - low + 2 * np.asarray(margin_mm)) / np.asarray(spacing) - 1e-6) + 1
+        return cls.centred(frame @ (low + high) / 2, frame * spacing, size)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.size[::-1]
+
+    @property
+    def spacing(self) -> np.ndarray:
+        return np.linalg.norm(self.steps, axis=0)
+
+    @property
+    def voxel_mm3(self) -> float:
+        return float(abs(np.linalg.det(self.steps)))
+
+    @property
+    def corners(self) -> np.ndarray:
+        """The centres of the eight corner voxels."""
+        return self.points(np.array(list(itertools.product(*((0, n - 1) for n in self.size)))))
+
+    def points(self, indices: ArrayLike) -> np.ndarray:
+        return np.asarray(indices) @ self.steps.T + self.origin
+
+    def points_of(self, mask: np.ndarray) -> np.ndarray:
+        return self.points(np.argwhere(mask)[:, ::-1])
+
+    def indices(self, points: ArrayLike) -> np.ndarray:
+        return (np.asarray(points) - self.origin) @ np.linalg.inv(self.steps).T
+
+    def box_around(self, points: np.ndarray, margin: int = 0) -> Box:
+        """The part of this grid that spans the points; empty if they all lie to one side of it."""
+        indices = self.indices(points)
+        low = np.clip(np.floor(indices.min(axis=0)) - margin, 0, self.size).astype(int)
+        high = np.clip(np.ceil(indices.max(axis=0)) + margin + 1, 0, self.size).astype(int)
+        return tuple(slice(int(a), int(b)) for a, b in zip(low[::-1], high[::-1], strict=True))
+
+    def part(self, box: Box) -> Grid:
+        xyz = box[::-1]
+        return Grid(self.points([s.start for s in xyz]), self.steps, tuple(s.stop - s.start for s in xyz))
+
+    def image(self, array: np.ndarray) -> sitk.Image:
+        image = sitk.GetImageFromArray(array, isVector=False)
+        image.SetOrigin(self.origin.tolist())
+        image.SetSpacing(self.spacing.tolist())
+        image.SetDirection((self.steps / self.spacing).ravel().tolist())
+        return image
+
+
+def bounding_box(mask: np.ndarray, margin: int = 0) -> Box:
+    """The box around a mask that is not empty."""
+    box: list[slice] = []
+    for axis, length in enumerate(mask.shape):
+        used = np.flatnonzero(mask[tuple(box)].any(axis=tuple(a for a in range(mask.ndim) if a != axis)))
+        box.append(slice(max(int(used[0]) - margin, 0), min(int(used[-1]) + 1 + margin, length)))
+    return tuple(box)
+
+
+def resample(image: sitk.Image, grid: Grid, outside: float | None) -> np.ndarray:
+    """Interpolate linearly onto `grid`. Beyond the image stands `outside`, or with None the nearest voxel."""
+    resampler = sitk.ResampleImageFilter()
+    resampler.SetSize(grid.size)
+    resampler.SetOutputOrigin(grid.origin.tolist())
+    resampler.SetOutputSpacing(grid.spacing.tolist())
+    resampler.SetOutputDirection((grid.steps / grid.spacing).ravel().tolist())
+    resampler.SetOutputPixelType(sitk.sitkFloat32)
+    resampler.SetDefaultPixelValue(outside or 0.0)
+    resampler.SetUseNearestNeighborExtrapolator(outside is None)
+    return sitk.GetArrayFromImage(resampler.Execute(image))
+
+
+def long_axis(points: np.ndarray) -> np.ndarray:
+    """The unit direction in which the points spread most, pointing up rather than down."""
+    centred = points - points.mean(axis=0)
+    axis = np.linalg.eigh(centred.T @ centred)[1][:, -1]
+    return axis if axis[2] >= 0 else -axis

@@ -1,0 +1,54 @@
+"""A job's result: a label image that carries how it was made."""
+
+from __future__ import annotations
+
+import json
+import logging
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import SimpleITK as sitk
+
+from maxfac.imaging.grid import Grid, bounding_box
+from maxfac.structures import STRUCTURES, Structure
+
+_KEY = "MaxFac"
+
+
+@dataclass(frozen=True)
+class Record:
+    job: str
+    version: str
+    model: str
+    device: str
+    options: dict[str, str]
+    notices: list[str]
+    """What the user should know before trusting the result. They hold no patient identifiers."""
+
+    def attach(self, labels: sitk.Image) -> sitk.Image:
+        labels.SetMetaData(_KEY, json.dumps(asdict(self)))
+        for notice in self.notices:
+            logging.getLogger("maxfac").warning(notice)
+        return labels
+
+    @classmethod
+    def of(cls, labels: sitk.Image) -> Record:
+        return cls(**json.loads(labels.GetMetaData(_KEY)))
+
+    def segment_tags(self) -> dict[str, str]:
+        """Tags outlive a `.seg.nrrd` file, which drops a node's attributes. Slicer cuts a value at the first `|`."""
+        tags = {
+            "MaxFac.model": self.model,
+            "MaxFac.options": json.dumps(self.options),
+            "DICOM.SegmentAlgorithmType": "AUTOMATIC",
+            "DICOM.SegmentAlgorithmName": f"MaxFac {self.version}",
+        }
+        return {key: value.replace("|", "/") for key, value in tags.items()}
+
+
+def masks_of(labels: sitk.Image) -> tuple[Grid, dict[Structure, np.ndarray]]:
+    """The structures that a result holds, on the smallest part of its grid that holds them all."""
+    voxels = sitk.GetArrayViewFromImage(labels)
+    box = bounding_box(voxels)
+    structures = STRUCTURES[Record.of(labels).job]
+    return Grid.of(labels).part(box), {s: mask for s in structures if (mask := voxels[box] == s.value).any()}

@@ -1,0 +1,27 @@
+"""What a scan must be for any job to start. Everything here can be checked from a file's header."""
+
+import math
+from collections.abc import Sequence
+
+from maxfac.errors import MaxFacError
+
+MAX_VOXELS = 1_200_000_000
+MAX_EXTENT_MM = 2600
+MAX_VOLUME_LITRES = 1700
+MIN_SLICES = 4
+
+
+def check_size(size: Sequence[int], spacing: Sequence[float], components: int = 1) -> None:
+    shown = " x ".join(str(count) for count in size)
+    if components != 1:
+        raise MaxFacError(f"The image has {components} values per voxel, like a colour picture. Use the original CT.")
+    if len(size) != 3 or min(size) < MIN_SLICES:
+        raise MaxFacError(f"The image is {shown} voxels, which is not one 3D scan. Use the whole CT series.")
+    if math.prod(size) > MAX_VOXELS:
+        raise MaxFacError(f"The scan has {shown} voxels; the limit is {MAX_VOXELS:,} in all. Crop it first.")
+    extent = [count * step for count, step in zip(size, spacing, strict=True)]
+    if not (max(extent) <= MAX_EXTENT_MM and math.prod(extent) <= MAX_VOLUME_LITRES * 1e6):
+        raise MaxFacError(
+            f"The scan measures {' x '.join(f'{mm:.0f}' for mm in extent)} mm; the limits are {MAX_EXTENT_MM} mm a side "
+            f"and {MAX_VOLUME_LITRES} litres. Check that its voxel size is in millimetres, or crop it."
+        )

@@ -1,0 +1,40 @@
+"""A scan as the jobs see it: Hounsfield units on whichever grid they ask for."""
+
+import numpy as np
+import SimpleITK as sitk
+
+from maxfac.imaging.calibration import Calibration, calibrate
+from maxfac.imaging.grid import Grid, resample
+from maxfac.imaging.limits import check_size
+
+DARKEST_HU = -1024.0
+BRIGHTEST_HU = 3071.0
+
+
+class Scan:
+    """Checks and calibrates an image, without copying it."""
+
+    def __init__(self, image: sitk.Image) -> None:
+        check_size(image.GetSize(), image.GetSpacing(), image.GetNumberOfComponentsPerPixel())
+        self._image = image
+        self.grid = Grid.of(image)
+        self.calibration = calibrate(sitk.GetArrayViewFromImage(image))
+
+    @property
+    def was_hu(self) -> bool:
+        return self.calibration == Calibration()
+
+    def hu_on(self, grid: Grid, outside: float | None) -> np.ndarray:
+        """Voxels much finer than the grid's are averaged first. For `outside`, see `resample`."""
+        box = self.grid.box_around(grid.corners, 2)
+        part, xyz = self._image, box[::-1]
+        if self.grid.part(box).size != self.grid.size:
+            part = part[xyz]
+        factors = np.clip(grid.spacing.min() / self.grid.spacing + 0.01, 1, part.GetSize()).astype(int)
+        if factors.max() > 1:
+            part = sitk.BinShrink(part, factors.tolist())
+        hu = sitk.GetArrayViewFromImage(part).astype(np.float32)
+        hu *= self.calibration.gain
+        hu += self.calibration.offset
+        np.fmin(np.fmax(hu, DARKEST_HU, out=hu), BRIGHTEST_HU, out=hu)  # padding and NaN become air
+        return resample(Grid.of(part).image(hu), grid, outside)

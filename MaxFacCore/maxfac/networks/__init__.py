@@ -1,0 +1,1 @@
+"""Network definitions, model folders and the device that runs them."""

@@ -1,0 +1,85 @@
+"""Model folders: `card.json`, and one safetensors file for each network that the card describes."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from maxfac.atomic import replacing
+from maxfac.errors import MaxFacError
+
+if TYPE_CHECKING:
+    from maxfac.networks.unet import UNet
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent.parent / "models"
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model folder. Opening one reads only its card and does not import torch."""
+
+    folder: Path
+    card: dict[str, Any]
+
+    @classmethod
+    def open(cls, job: str, folder: str | Path | None = None) -> Model:
+        """The model in `folder`, or without one the model that ships for the job."""
+        path = Path(folder) if folder else SHIPPED / job
+        try:
+            card = json.loads((path / "card.json").read_text(encoding="utf-8"))
+            version, made_for, _, _ = (card[key] for key in ("format", "job", "name", "networks"))
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise MaxFacError(
+                f"'{path.name}' is not a model folder: its card.json is missing or damaged. Choose another model."
+            ) from error
+        if version != FORMAT:
+            raise MaxFacError(f"The model has format {version}, and this MaxFac reads {FORMAT}. Update MaxFac.")
+        if made_for != job:
+            raise MaxFacError(f"The model is for the {made_for} job, not the {job} job. Choose another model.")
+        return cls(path, card)
+
+    @property
+    def identity(self) -> str:
+        """The model's name and a digest of its weights, for results to record."""
+        digests = "".join(entry["sha256"] for _, entry in sorted(self.card["networks"].items()))
+        return f"{self.card['name']} {hashlib.sha256(digests.encode()).hexdigest()[:8]}"
+
+    def entry(self, name: str) -> dict[str, Any]:
+        if name not in self.card["networks"]:
+            raise MaxFacError(f"The model has no {name} network. Train it, or choose another model.")
+        return self.card["networks"][name]
+
+    def network(self, name: str) -> UNet:
+        import safetensors.torch
+
+        from maxfac.networks.unet import UNet
+
+        entry, path = self.entry(name), self.folder / f"{name}.safetensors"
+        data = path.read_bytes() if path.is_file() else b""
+        if hashlib.sha256(data).hexdigest() != entry["sha256"]:
+            raise MaxFacError(f"The model's {path.name} is missing or damaged. Copy the model folder again.")
+        try:
+            network = UNet(**entry["architecture"])
+            network.load_state_dict(safetensors.torch.load(data))
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise MaxFacError(f"The model's card does not describe {path.name}. Copy the folder again.") from error
+        return network
+
+
+def save_network(folder: Path, header: dict[str, Any], name: str, network: UNet, entry: dict[str, Any]) -> None:
+    """Add a network to a model folder. `header` starts the card if there is none. Kernels are stored in float16."""
+    import safetensors.torch
+
+    weights = {key: (value.half() if value.ndim > 1 else value) for key, value in network.state_dict().items()}
+    data = safetensors.torch.save({key: value.cpu().contiguous() for key, value in weights.items()})
+    with replacing(folder / f"{name}.safetensors") as path:
+        path.write_bytes(data)
+    started = (folder / "card.json").exists()
+    card = Model.open(header["job"], folder).card if started else {"format": FORMAT, **header, "networks": {}}
+    card["networks"][name] = {**entry, "sha256": hashlib.sha256(data).hexdigest()}
+    with replacing(folder / "card.json") as path:
+        path.write_text(json.dumps(card, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

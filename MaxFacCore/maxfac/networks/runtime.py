@@ -1,0 +1,81 @@
+"""Running a model's networks on volumes of any size, in bounded memory, on a device that works."""
+
+import itertools
+import math
+
+import numpy as np
+import torch
+
+from maxfac.imaging.grid import Box
+from maxfac.networks.devices import Device, choose_device
+from maxfac.networks.models import Model
+from maxfac.networks.tensors import to_array, to_tensor
+from maxfac.networks.unet import Convolution, UNet
+from maxfac.progress import Progress
+
+_TILE_VOXELS = 2_500_000
+_HALO = 16
+"""Voxels of context on each side of a tile."""
+
+
+class Runtime:
+    def __init__(self, model: Model, device: str = "auto", precision: str = "auto") -> None:
+        self.model = model
+        self.device, self.notices = choose_device(device, precision)
+        self._precision = precision
+        self._ready: dict[tuple[str, Device], UNet] = {}
+
+    def spacing_mm(self, name: str) -> np.ndarray:
+        return np.array(self.model.entry(name)["spacing_mm"])
+
+    def logits(self, name: str, volume: np.ndarray, progress: Progress) -> np.ndarray:
+        """The named network's output for a [z, y, x] volume, as [channel, z, y, x]."""
+        architecture = self.model.entry(name)["architecture"]
+        stride = 2 ** len(architecture["decoder"])
+        padded = np.pad(volume, [(0, -length % stride) for length in volume.shape], mode="edge")
+        result = np.empty((architecture["outputs"], *padded.shape), np.float32)
+        tiles = _tiles(padded.shape, stride)
+        for done, core in enumerate(tiles, 1):
+            seen = tuple(slice(max(part.start - _HALO, 0), part.stop + _HALO) for part in core)
+            kept = tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(core, seen, strict=True))
+            result[:, *core] = self._run(name, padded[seen])[:, *kept]
+            progress(done / len(tiles))
+        return result[:, *(slice(length) for length in volume.shape)]
+
+    def _run(self, name: str, tile: np.ndarray) -> np.ndarray:
+        try:
+            return self._forward(name, tile)
+        except RuntimeError as error:
+            if self.device.kind == "cpu":
+                raise
+            cause = "ran out of memory" if "out of memory" in str(error) else "failed"
+            self.notices.append(f"The GPU {cause}, so the job was finished on the CPU.")
+            self.device, _ = choose_device("cpu", self._precision)
+            self._ready.clear()
+            return self._forward(name, tile)
+
+    def _forward(self, name: str, tile: np.ndarray) -> np.ndarray:
+        device = self.device
+        if (name, device) not in self._ready:
+            network = self.model.network(name).eval()
+            for block in [module for module in network.modules() if isinstance(module, Convolution)]:
+                block.fuse()
+            self._ready[name, device] = network.to(device.kind, device.dtype, memory_format=device.layout)  # type: ignore[call-overload]
+        with torch.inference_mode():
+            x = to_tensor(tile)[None, None].to(device.kind, device.dtype, memory_format=device.layout)
+            logits = to_array(self._ready[name, device](x)[0])
+        if not np.isfinite(logits).all():
+            raise RuntimeError("the network's output is not finite")
+        return logits
+
+
+def _tiles(shape: tuple[int, ...], stride: int) -> list[Box]:
+    """Cut the longest sides until a tile fits. Cuts fall on multiples of the stride, so pooling is unchanged."""
+    counts = np.ones(3, int)
+    while math.prod(np.array(shape) / counts + 2 * _HALO * (counts > 1)) > _TILE_VOXELS:
+        counts[np.argmax(np.array(shape) / counts)] += 1
+    cuts = [
+        np.linspace(0, length // stride, count + 1).astype(int) * stride
+        for length, count in zip(shape, counts, strict=True)
+    ]
+    return list(itertools.product(*([slice(int(a), int(b)) for a, b in itertools.pairwise(axis)] for axis in cuts)))
