@@ -1,0 +1,1 @@
+"""Simulated scans for training, tests and the demo. Inference never imports this."""

@@ -1,0 +1,1 @@
+"""The trainer and what each job feeds it. Inference never imports this."""

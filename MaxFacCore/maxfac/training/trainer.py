@@ -1,0 +1,105 @@
+"""The one training loop. It knows nothing of any job, and resumes exactly where it was stopped."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import nn
+
+from maxfac.atomic import replacing
+from maxfac.errors import MaxFacError
+from maxfac.networks.devices import Device
+from maxfac.training.losses import LOSSES
+
+Batches = Callable[[np.random.Generator], tuple[torch.Tensor, torch.Tensor]]
+"""Draws inputs and targets. All its randomness must come from the generator, or a resumed run would differ."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    learning_rate: float
+    loss: str
+    seed: int = 0
+    weight_decay: float = 0.0
+    anneal: bool = True
+    """Warm the rate up and lower it to zero along a cosine; otherwise it is constant."""
+    settled_share: float = 0.25
+    """In this last share of the steps, batch normalisation uses its running means, as it will at inference."""
+
+    def rate(self, step: int) -> float:
+        if not self.anneal:
+            return self.learning_rate
+        return self.learning_rate * min(1, (step + 1) / 50) * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+
+def train(
+    network: nn.Module,
+    batches: Batches,
+    schedule: Schedule,
+    checkpoint: Path,
+    device: Device,
+    report: Callable[[int, float], None] = lambda step, loss: None,
+    every: int = 100,
+) -> None:
+    """Train with Adam, in place. Every so many steps the checkpoint is written and the mean loss reported."""
+    network.to(device.kind, memory_format=device.layout)  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=schedule.weight_decay)
+    first = _restore(checkpoint, network, optimiser, schedule) if checkpoint.exists() else 0
+    norms = [module for module in network.modules() if isinstance(module, nn.modules.batchnorm._BatchNorm)]
+    network.train()
+    losses = []
+    for step in range(first, schedule.steps):
+        for norm in norms:
+            norm.momentum = max(0.01, 1 / (step + 1))
+            norm.train(step < (1 - schedule.settled_share) * schedule.steps)
+        optimiser.param_groups[0]["lr"] = schedule.rate(step)
+        inputs, targets = batches(np.random.default_rng([schedule.seed, step]))
+        with torch.autocast("cuda" if device.kind == "cuda" else "cpu", torch.bfloat16, device.dtype == torch.bfloat16):
+            logits = network(inputs.to(device.kind, memory_format=device.layout))
+        loss = LOSSES[schedule.loss](logits.float().contiguous(), targets.to(device.kind))
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
+        optimiser.step()
+        losses.append(loss.item())
+        if (step + 1) % every == 0 or step + 1 == schedule.steps:
+            _save(checkpoint, network, optimiser, schedule, step + 1)
+            report(step + 1, float(np.mean(losses)))
+            losses.clear()
+    network.eval()
+
+
+def _save(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule, step: int) -> None:
+    tensors = {f"network/{key}": value for key, value in network.state_dict().items()}
+    for index, moments in optimiser.state_dict()["state"].items():
+        tensors |= {f"optimiser/{index}/{key}": value for key, value in moments.items()}
+    with replacing(path) as scratch:
+        safetensors.torch.save_file(
+            {key: value.cpu().contiguous() for key, value in tensors.items()},
+            scratch,
+            {"step": str(step), "schedule": json.dumps(asdict(schedule))},
+        )
+
+
+def _restore(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule) -> int:
+    with safetensors.safe_open(path, "pt") as file:
+        notes = file.metadata()
+        if json.loads(notes["schedule"]) != asdict(schedule):
+            raise MaxFacError(
+                f"{path.name} is from a run with other settings: {notes['schedule']}. "
+                "Repeat those settings to resume it, or delete the file to start again."
+            )
+        network.load_state_dict({key: file.get_tensor(f"network/{key}") for key in network.state_dict()})
+        for index, parameter in enumerate(network.parameters()):
+            moments = {key: file.get_tensor(f"optimiser/{index}/{key}") for key in ("exp_avg", "exp_avg_sq")}
+            optimiser.state[parameter] = {
+                "step": file.get_tensor(f"optimiser/{index}/step").clone(),
+                **{key: torch.empty_like(parameter).copy_(value) for key, value in moments.items()},
+            }
+    return int(notes["step"])
