@@ -1,0 +1,31 @@
+"""The `maxfac` command. Each sub-command imports what it needs only when it runs, so help and refusals are quick."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from maxfac import __version__
+from maxfac.cli import compare, demo, segment, train
+from maxfac.errors import explain
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="maxfac",
+        description="Bone segmentation for maxillofacial surgery. Research software, not a medical device.",
+    )
+    parser.add_argument("--version", action="version", version=f"maxfac {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (segment, compare, demo, train):
+        module.register(commands)
+    options = parser.parse_args(arguments)
+    try:
+        options.run(options)
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        print(f"maxfac: error: {message}", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,73 @@
+"""`maxfac fibula`: a scan in; labels and surfaces out."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import maxfac
+from maxfac.cli.options import Commands, add_choice, add_hardware
+from maxfac.errors import MaxFacError
+
+if TYPE_CHECKING:
+    import SimpleITK as sitk
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("fibula", help="segment the left (1) and right (2) fibula in a leg CT")
+    parser.add_argument("scan", type=Path, metavar="SCAN", help="NIfTI, NRRD, MetaImage or a DICOM folder")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="LABELS", help=".nii.gz, .nrrd or .seg.nrrd"
+    )
+    parser.add_argument("--stl", type=Path, metavar="DIR", help="also write one STL file per structure, in LPS")
+    parser.add_argument("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped model)")
+    parser.add_argument(
+        "--roi", type=_corners, metavar="L,P,S,L,P,S", help="keep to the box between two corners, in mm"
+    )
+    add_choice(parser, "approach", "find each leg's fibula on its own, or both at once")
+    add_choice(parser, "side", "the side of a single leg, if its anatomy leaves that unclear")
+    add_choice(parser, "postprocess", "paper erodes and smooths, which shrinks the bone")
+    add_hardware(parser)
+    parser.set_defaults(
+        run=_run, job="fibula", passed=("model", "roi", "approach", "side", "postprocess", "device", "precision")
+    )
+
+
+def _corners(text: str) -> list[list[float]]:
+    try:
+        l1, p1, s1, l2, p2, s2 = map(float, text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError("give six numbers, such as --roi=-80,-60,0,80,60,400") from None
+    return [[l1, p1, s1], [l2, p2, s2]]
+
+
+def _run(options: argparse.Namespace) -> None:
+    from maxfac.imaging.files import check_label_path
+
+    check_label_path(options.output)
+    if options.output.exists() and options.scan.exists() and options.output.samefile(options.scan):
+        raise MaxFacError("The output would overwrite the scan. Give it another name.")
+    scan = maxfac.read_scan(options.scan)
+    check_label_path(options.output, scan)
+    labels = getattr(maxfac, options.job)(scan, **{name: getattr(options, name) for name in options.passed})
+    save_result(labels, options.output, options.stl)
+
+
+def save_result(labels: sitk.Image, output: Path, stl: Path | None) -> None:
+    """Write the labels, and surfaces that are named after them, and print what was found."""
+    from maxfac.imaging.files import write_labels
+    from maxfac.imaging.labels import Record, masks_of
+
+    grid, masks = masks_of(labels)
+    if stl:
+        from maxfac.imaging.surfaces import surface_of, write_surface
+
+        stem = output.name.removesuffix(".gz").rpartition(".")[0].removesuffix(".seg")
+        for structure, mask in masks.items():
+            write_surface(surface_of(mask, grid), stl / f"{stem}_{structure.key}.stl")
+    write_labels(labels, output)
+    for structure, mask in masks.items():
+        print(f"{structure.name}: label {structure.value}, {mask.sum() * grid.voxel_mm3 / 1000:.1f} ml")
+    record = Record.of(labels)
+    print(f"Model {record.model}, on {record.device}")

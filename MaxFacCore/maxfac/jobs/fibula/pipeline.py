@@ -1,0 +1,117 @@
+"""The fibula job from scan to labels. Panel, console and command line all end here."""
+
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+from numpy.typing import ArrayLike
+
+import maxfac
+from maxfac.choices import check_choices
+from maxfac.errors import MaxFacError, NotFoundError
+from maxfac.imaging.files import read_scan
+from maxfac.imaging.grid import resample
+from maxfac.imaging.labels import Record
+from maxfac.imaging.region import Region
+from maxfac.imaging.scan import Scan
+from maxfac.jobs.fibula.coarse import Overview, locate
+from maxfac.jobs.fibula.fine import Fibula, erode_and_smooth, refine
+from maxfac.jobs.fibula.legs import Leg, find_legs
+from maxfac.jobs.fibula.sides import tell_sides
+from maxfac.networks.models import Model
+from maxfac.networks.runtime import Runtime
+from maxfac.progress import Listener, Progress
+from maxfac.structures import LEFT_FIBULA, RIGHT_FIBULA
+
+_STRUCTURES = {"left": LEFT_FIBULA, "right": RIGHT_FIBULA}
+_NOT_FOUND = "No fibula was found. Check that this is a CT of the lower leg which shows the tibia as well."
+_METAL_HU = 2800
+
+
+def fibula(
+    image: sitk.Image | str | Path,
+    *,
+    approach: str = "unilateral",
+    side: str = "auto",
+    postprocess: str = "none",
+    roi: ArrayLike | None = None,
+    model: str | Path | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+    progress: Listener | None = None,
+) -> sitk.Image:
+    """Segment the fibulas in a leg CT: 1 is the left and 2 the right, on the scan's own grid.
+
+    `side` names a single leg whose anatomy leaves it unclear. `roi` is a box, as two opposite LPS corners, that the
+    result is cut to. Raises `NotFoundError` rather than return an empty image. See docs/scripting.md.
+    """
+    options = {"approach": approach, "side": side, "postprocess": postprocess}
+    check_choices(**options, device=device, precision=precision)
+    region, weights, whole = (
+        None if roi is None else Region.from_points(roi),
+        Model.open("fibula", model),
+        Progress(progress),
+    )
+    scan = Scan(image if isinstance(image, sitk.Image) else read_scan(image))
+    runtime = Runtime(weights, device, precision)
+
+    overview = locate(scan, region, runtime, approach, whole.part(0.05, 0.45, "Finding the legs"))
+    legs = [leg for leg in find_legs(overview) if region is None or (region.depth_mm(leg.fibula) > 0).any()]
+    if not legs:
+        raise NotFoundError(_NOT_FOUND)
+    sides = tell_sides(legs, overview, side)
+
+    labels = np.zeros(scan.grid.shape, np.uint8)
+    notices = [f"No {other} fibula was found." for other in _STRUCTURES if other not in sides]
+    for n, (name, leg) in enumerate(sides.items()):
+        step = whole.part(
+            0.45 + 0.5 * n / len(sides), 0.45 + 0.5 * (n + 1) / len(sides), f"Outlining the {name} fibula"
+        )
+        bone = refine(scan, leg.fibula, overview.grid.voxel_mm3, name, runtime, step)
+        _confirm(bone, leg, overview, name)
+        points = _paint(labels, scan, erode_and_smooth(bone) if postprocess == "paper" else bone, region, name)
+        notices += _cautions(bone, points, scan, region, name)
+    if not labels.any():
+        raise NotFoundError(_NOT_FOUND)
+    if not scan.was_hu:
+        notices.append("The grey values were not Hounsfield units, and were calibrated from air and muscle.")
+
+    record = Record(
+        "fibula", maxfac.__version__, weights.identity, str(runtime.device), options, notices + runtime.notices
+    )
+    result = record.attach(scan.grid.image(labels))
+    whole.part(1, 1, "Done")
+    return result
+
+
+def _confirm(bone: Fibula, leg: Leg, overview: Overview, name: str) -> None:
+    """The two steps must agree on the size of something that is as dense as bone, and brightest at its rim."""
+    inside = bone.logits > 0
+    ratio = inside.sum() * bone.grid.voxel_mm3 / (len(leg.fibula) * overview.grid.voxel_mm3)
+    if ratio < 0.5 or np.quantile(bone.hu[inside], 0.95) < 150:
+        raise MaxFacError(
+            f"What looked like the {name} fibula could not be outlined with confidence. Check that the scan is a CT; "
+            "a region of interest around the other leg segments that one alone."
+        )
+
+
+def _paint(labels: np.ndarray, scan: Scan, bone: Fibula, region: Region | None, name: str) -> np.ndarray:
+    """Add a bone to the labels, and return the centres of its voxels."""
+    box = scan.grid.box_around(bone.grid.corners)
+    part = scan.grid.part(box)
+    mask = resample(bone.grid.image(bone.logits), part, -1.0) > 0
+    if region:
+        mask[mask.copy()] = region.depth_mm(part.points_of(mask)) >= 0
+    labels[box][mask] = _STRUCTURES[name].value
+    return part.points_of(mask)
+
+
+def _cautions(bone: Fibula, points: np.ndarray, scan: Scan, region: Region | None, name: str) -> list[str]:
+    reach = scan.grid.spacing.max()
+    found = {
+        "is cut off by the edge of the scan": (Region.covered_by(scan.grid).depth_mm(points) < 0.6 * reach).any(),
+        "is cut off by the region of interest": region is not None and (region.depth_mm(points) < reach).any(),
+        f"is in {bone.pieces} pieces: check for a fracture, an earlier harvest or a fault in the scan": bone.pieces > 1,
+        "has metal on or near it: check the outline there": np.sum(bone.hu > _METAL_HU) * bone.grid.voxel_mm3 > 30,
+    }
+    return [f"The {name} fibula {text}." for text, applies in found.items() if applies]
