@@ -1,0 +1,1 @@
+"""What the MaxFac modules share inside Slicer. Nothing here imports torch, except `child`, in a process of its own."""

@@ -1,0 +1,74 @@
+"""Slicer's nodes are RAS and `maxfac` is LPS. All conversion between them happens here."""
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+
+from maxfac.errors import MaxFacError
+from maxfac.imaging.grid import Grid
+from maxfac.imaging.limits import check_size
+
+FLIP = np.array([-1.0, -1.0, 1.0])
+"""Multiplying points by this turns RAS into LPS, and back."""
+
+
+def _grid(ijkToRas: vtk.vtkMatrix4x4, image: vtk.vtkImageData) -> Grid:
+    matrix = FLIP[:, None] * slicer.util.arrayFromVTKMatrix(ijkToRas)[:3]
+    return Grid(matrix @ (*image.GetExtent()[::2], 1), matrix[:, :3], image.GetDimensions())
+
+
+def ijkToRas(volume: slicer.vtkMRMLVolumeNode) -> vtk.vtkMatrix4x4:
+    matrix = vtk.vtkMatrix4x4()
+    volume.GetIJKToRASMatrix(matrix)
+    return matrix
+
+
+def scanOf(volume: slicer.vtkMRMLVolumeNode) -> tuple[np.ndarray, Grid]:
+    """A view of a volume's voxels, and their places before any parent transform: as the scanner recorded them."""
+    if not isinstance(volume, slicer.vtkMRMLScalarVolumeNode) or volume.GetImageData() is None:
+        raise MaxFacError("Choose a volume that holds a scan.")
+    image = volume.GetImageData()
+    check_size(image.GetDimensions(), volume.GetSpacing(), image.GetNumberOfScalarComponents())
+    return slicer.util.arrayFromVolume(volume), _grid(ijkToRas(volume), image)
+
+
+def maskOf(segmentation: slicer.vtkMRMLSegmentationNode, segmentId: str) -> tuple[np.ndarray, Grid] | None:
+    """A segment as it is now, before any parent transform; None if it is empty or gone."""
+    image, matrix = slicer.vtkOrientedImageData(), vtk.vtkMatrix4x4()
+    if segmentation.GetSegmentation().GetSegment(segmentId) is None:
+        return None
+    segmentation.CreateBinaryLabelmapRepresentation()
+    if not segmentation.GetBinaryLabelmapRepresentation(segmentId, image) or image.IsEmpty():
+        return None
+    mask = vtk_to_numpy(image.GetPointData().GetScalars()).reshape(image.GetDimensions()[::-1]) > 0
+    image.GetImageToWorldMatrix(matrix)
+    return (mask, _grid(matrix, image)) if mask.any() else None
+
+
+def carried(
+    points: np.ndarray, source: slicer.vtkMRMLTransformableNode, target: slicer.vtkMRMLTransformableNode | None
+) -> np.ndarray:
+    """LPS points in one node's coordinates, in another's; with None, in the world's."""
+    transform, before, after = vtk.vtkGeneralTransform(), vtk.vtkPoints(), vtk.vtkPoints()
+    parents = source.GetParentTransformNode(), target.GetParentTransformNode() if target else None
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(*parents, transform)
+    before.SetData(numpy_to_vtk(points * FLIP, deep=True))
+    transform.TransformPoints(before, after)
+    return vtk_to_numpy(after.GetData()) * FLIP
+
+
+def cornersOf(roi: slicer.vtkMRMLMarkupsROINode, volume: slicer.vtkMRMLVolumeNode) -> list[list[float]]:
+    """One corner of the box and the three next to it, in the volume's LPS coordinates."""
+    corners = (np.vstack([np.zeros(3), np.eye(3)]) - 0.5) * roi.GetSize()
+    toNode = slicer.util.arrayFromVTKMatrix(roi.GetObjectToNodeMatrix())
+    return carried((corners @ toNode[:3, :3].T + toNode[:3, 3]) * FLIP, roi, volume).tolist()
+
+
+def fitToVolume(roi: slicer.vtkMRMLMarkupsROINode, volume: slicer.vtkMRMLVolumeNode) -> None:
+    bounds = [0.0] * 6
+    volume.GetRASBounds(bounds)
+    low, high = np.reshape(bounds, (3, 2)).T
+    roi.CreateDefaultDisplayNodes()
+    roi.SetCenter(((low + high) / 2).tolist())
+    roi.SetSize((high - low).tolist())

@@ -1,0 +1,148 @@
+"""Running a job on a volume in the scene, with or without a panel."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import qt
+import slicer
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
+
+from maxfac.choices import check_choices
+from maxfac.errors import MaxFacError
+from MaxFacSlicer import geometry, models
+from MaxFacSlicer.follower import followCorrections
+from MaxFacSlicer.packages import ensurePackages
+from MaxFacSlicer.results import addSegmentation
+from MaxFacSlicer.worker import Worker
+
+_POLL_MS = 50
+
+
+class Cancelled(MaxFacError):
+    """The user stopped the job, or took its volume away."""
+
+
+class Run(slicer.util.VTKObservationMixin):
+    """A job under way. It ends with either `result` or `error`, and calls `onChange` until then and once more."""
+
+    def __init__(
+        self, job: str, volume: slicer.vtkMRMLVolumeNode, options: dict[str, Any], onChange: Callable[[Run], None]
+    ) -> None:
+        super().__init__()
+        self.result: slicer.vtkMRMLSegmentationNode | None = None
+        self.error: Exception | None = None
+        self.running = True
+        self._volume = volume
+        self._onChange = onChange
+        self._worker = Worker(job, *geometry.scanOf(volume), options)
+        self._geometry = slicer.vtkSegmentationConverter.SerializeImageGeometry(
+            geometry.ijkToRas(volume), volume.GetImageData()
+        )
+        self._started = time.monotonic()
+        self._estimate: tuple[float, float] = (0.0, 0.0)
+        self._timer = qt.QTimer()
+        self._timer.connect("timeout()", self._poll)
+        self._timer.start(_POLL_MS)
+        self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self.cancel)
+
+    @property
+    def progress(self) -> tuple[float, str]:
+        """The share that is done, and what is going on."""
+        return self._worker.progress
+
+    @property
+    def secondsLeft(self) -> float | None:
+        """From the pace up to the last report; None until there is a pace to go by."""
+        share, elapsed = self._estimate
+        return None if share < 0.1 else max(0.0, self._started + elapsed / share - time.monotonic())
+
+    def cancel(self, *_: Any) -> None:
+        self._end(Cancelled("Cancelled."))
+
+    def _poll(self) -> None:
+        try:
+            outcome = self._worker.poll()
+            ijkToRas = self._unchangedGeometry()
+            if outcome:
+                self._timer.stop()
+                self.result = addSegmentation(outcome, self._volume, ijkToRas)
+                JobLogic.makeModels(self.result)
+        except Exception as error:  # a timer's callback has nobody to raise it to
+            self._end(error)
+            return
+        if outcome:
+            self._end(None)
+            return
+        if self.progress[0] != self._estimate[0]:
+            self._estimate = (self.progress[0], time.monotonic() - self._started)
+        self._onChange(self)
+
+    def _unchangedGeometry(self) -> Any:
+        if not slicer.mrmlScene.IsNodePresent(self._volume) or self._volume.GetImageData() is None:
+            raise Cancelled("The volume was removed, so the job was cancelled.")
+        ijkToRas = geometry.ijkToRas(self._volume)
+        if (
+            slicer.vtkSegmentationConverter.SerializeImageGeometry(ijkToRas, self._volume.GetImageData())
+            != self._geometry
+        ):
+            raise Cancelled("The volume was moved or resampled while the job ran. Press Apply again.")
+        return ijkToRas
+
+    def _end(self, error: Exception | None) -> None:
+        if self.running:
+            self.running, self.error = False, error
+            self._timer.stop()
+            self.removeObservers()
+            self._worker.close()
+            self._onChange(self)
+
+
+class JobLogic(ScriptedLoadableModuleLogic):
+    """A module's logic names its job; options are those of the `maxfac` function of that name."""
+
+    job: ClassVar[str]
+
+    def start(
+        self,
+        volume: slicer.vtkMRMLVolumeNode,
+        *,
+        roi: slicer.vtkMRMLMarkupsROINode | None = None,
+        model: str | Path | None = None,
+        onChange: Callable[[Run], None] = lambda run: None,
+        **options: str,
+    ) -> Run:
+        """Start the job in the background, after asking to install any missing package."""
+        geometry.scanOf(volume)
+        check_choices(**options)
+        ensurePackages()
+        files = {
+            "roi": geometry.cornersOf(roi, volume) if roi else None,
+            "model": str(Path(model).absolute()) if model else None,
+        }
+        return Run(self.job, volume, {**options, **files}, onChange)
+
+    def run(self, volume: slicer.vtkMRMLVolumeNode, **options: Any) -> slicer.vtkMRMLSegmentationNode:
+        """Like `start`, but return the segmentation when it is there, or raise `maxfac.MaxFacError`."""
+        run = self.start(volume, **options)
+        try:
+            while run.running:
+                slicer.app.processEvents()
+                time.sleep(0.01)
+        finally:
+            run.cancel()
+        if run.error:
+            raise run.error
+        return run.result
+
+    @staticmethod
+    def makeModels(segmentation: slicer.vtkMRMLSegmentationNode) -> list[slicer.vtkMRMLModelNode]:
+        """Surface models of the segments, which from then on follow every correction."""
+        made = models.makeModels(segmentation)
+        followCorrections()
+        return made
+
+    exportSurfaces = staticmethod(models.exportSurfaces)

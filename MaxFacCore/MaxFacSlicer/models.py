@@ -1,0 +1,121 @@
+"""Surface models and files, always made from the segments as they are now."""
+
+import itertools
+import re
+import zlib
+from pathlib import Path
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
+
+from maxfac.errors import MaxFacError
+from maxfac.imaging.grid import Grid, bounding_box
+from maxfac.imaging.surfaces import Surface, surface_of, write_surface
+from MaxFacSlicer.geometry import FLIP, carried, maskOf
+
+_MODEL_ROLE = "MaxFacModel"
+_SEGMENT = "MaxFac.segment"
+_DIGEST = "MaxFac.digest"
+
+
+def placeBeside(node: slicer.vtkMRMLNode, sibling: slicer.vtkMRMLNode) -> None:
+    """Put a node in the same study or folder as another."""
+    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+    item, siblingItem = hierarchy.GetItemByDataNode(node), hierarchy.GetItemByDataNode(sibling)
+    if item and siblingItem:
+        hierarchy.SetItemParent(item, hierarchy.GetItemParent(siblingItem))
+
+
+def modelsOf(segmentation: slicer.vtkMRMLSegmentationNode) -> dict[str, slicer.vtkMRMLModelNode]:
+    """The models that were made from a segmentation, by segment ID."""
+    count = segmentation.GetNumberOfNodeReferences(_MODEL_ROLE)
+    models = (segmentation.GetNthNodeReference(_MODEL_ROLE, n) for n in range(count))
+    return {model.GetAttribute(_SEGMENT): model for model in models if model}
+
+
+def makeModels(segmentation: slicer.vtkMRMLSegmentationNode) -> list[slicer.vtkMRMLModelNode]:
+    """One model for each segment that is not empty, shown in 3D in place of the segments."""
+    existing = modelsOf(segmentation)
+    for segmentId in segmentation.GetSegmentation().GetSegmentIDs():
+        if segmentId not in existing and maskOf(segmentation, segmentId):
+            name = f"{segmentation.GetName()} - {segmentation.GetSegmentation().GetSegment(segmentId).GetName()}"
+            model = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", name)
+            model.SetAttribute(_SEGMENT, segmentId)
+            model.CreateDefaultDisplayNodes()
+            segmentation.AddNodeReferenceID(_MODEL_ROLE, model.GetID())
+            placeBeside(model, segmentation)
+    updateModels(segmentation)
+    showIn3D(segmentation, models=True)
+    return list(modelsOf(segmentation).values())
+
+
+def updateModels(segmentation: slicer.vtkMRMLSegmentationNode) -> None:
+    """Rebuild the models whose segment changed. A deleted segment leaves an empty model, which an undo refills."""
+    for segmentId, model in modelsOf(segmentation).items():
+        model.SetAndObserveTransformNodeID(segmentation.GetTransformNodeID())
+        if segment := segmentation.GetSegmentation().GetSegment(segmentId):
+            model.GetDisplayNode().SetColor(segment.GetColor())
+        found = maskOf(segmentation, segmentId)
+        digest = _digest(*found) if found else "empty"
+        if model.GetAttribute(_DIGEST) != digest:
+            model.SetAndObservePolyData(_polyData(surface_of(*found)) if found else vtk.vtkPolyData())
+            model.SetAttribute(_DIGEST, digest)
+
+
+def showIn3D(segmentation: slicer.vtkMRMLSegmentationNode, *, models: bool) -> None:
+    """Show either the models or the segments: the two surfaces nearly coincide, and together they flicker."""
+    segmentation.CreateDefaultDisplayNodes()
+    segmentation.SetDisplayVisibility(True)
+    segmentation.GetDisplayNode().SetVisibility3D(not models)
+    if not models:
+        segmentation.CreateClosedSurfaceRepresentation()
+    for model in modelsOf(segmentation).values():
+        model.SetDisplayVisibility(models)
+
+
+def exportSurfaces(
+    segmentation: slicer.vtkMRMLSegmentationNode, folder: str | Path, fileType: str = "stl"
+) -> list[Path]:
+    """Write each segment as STL or OBJ, in world LPS coordinates. Files that exist are kept, and new ones numbered."""
+    if fileType not in ("stl", "obj"):
+        raise MaxFacError(f"The file type is {fileType!r}, but must be stl or obj.")
+    written = []
+    for segmentId in segmentation.GetSegmentation().GetSegmentIDs():
+        if found := maskOf(segmentation, segmentId):
+            surface = surface_of(*found)
+            name = (
+                f"{segmentation.GetName()[:40]}_{segmentation.GetSegmentation().GetSegment(segmentId).GetName()[:24]}"
+            )
+            written.append(_unusedPath(Path(folder), name, fileType))
+            write_surface(
+                Surface(carried(surface.points, segmentation, None), surface.triangles).outward(), written[-1]
+            )
+    if not written:
+        raise MaxFacError("The segmentation is empty, so there is nothing to export.")
+    return written
+
+
+def _unusedPath(folder: Path, name: str, ending: str) -> Path:
+    stem = re.sub(r"[^\w-]+", "_", name)
+    paths = (folder / f"{stem}{f'_{n}' if n > 1 else ''}.{ending}" for n in itertools.count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def _digest(mask: np.ndarray, grid: Grid) -> str:
+    box = bounding_box(mask)
+    place = grid.part(box).corners.round(2) + 0.0  # adding zero turns -0.0 into 0.0
+    return f"{zlib.crc32(np.packbits(mask[box]).tobytes() + place.tobytes()):08x}"
+
+
+def _polyData(surface: Surface) -> vtk.vtkPolyData:
+    points, triangles, polyData = vtk.vtkPoints(), vtk.vtkCellArray(), vtk.vtkPolyData()
+    points.SetData(numpy_to_vtk((surface.points * FLIP).astype(np.float32), deep=True))
+    triangles.SetData(3, numpy_to_vtkIdTypeArray(surface.triangles.astype(np.int64).ravel(), deep=True))
+    normals = numpy_to_vtk((surface.normals * FLIP).astype(np.float32), deep=True)
+    normals.SetName("Normals")
+    polyData.SetPoints(points)
+    polyData.SetPolys(triangles)
+    polyData.GetPointData().SetNormals(normals)
+    return polyData

@@ -1,0 +1,134 @@
+"""The panel that every MaxFac module shows. A module adds only its own options, from `Resources/UI/<Module>.ui`."""
+
+import logging
+import math
+from pathlib import Path
+from typing import Any, ClassVar
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
+
+from maxfac.errors import explain
+from MaxFacSlicer.follower import followCorrections
+from MaxFacSlicer.geometry import fitToVolume
+from MaxFacSlicer.logic import Cancelled, JobLogic, Run
+from MaxFacSlicer.models import showIn3D
+from MaxFacSlicer.results import recordOf, volumeOf
+from MaxFacSlicer.settings import Settings
+
+_FORM = Path(__file__).parent.parent / "Resources" / "UI" / "MaxFacPanel.ui"
+
+
+class JobWidget(ScriptedLoadableModuleWidget):
+    logicClass: ClassVar[type[JobLogic]]
+
+    def setup(self) -> None:
+        super().setup()
+        self.logic = self.logicClass()
+        self._run: Run | None = None
+        form = slicer.util.loadUI(str(_FORM))
+        options = slicer.util.loadUI(self.resourcePath(f"UI/{self.moduleName}.ui"))
+        slicer.util.findChild(form, "advancedSection").layout().addWidget(options)
+        self.layout.addWidget(form)
+        self.ui = ui = slicer.util.childWidgetVariables(form)
+        self.settings = Settings(self.logic.getParameterNode, vars(ui), self._refresh)
+
+        ui.applyButton.connect("clicked()", self.onApply)
+        ui.cancelButton.connect("clicked()", self.onCancel)
+        ui.correctButton.connect("clicked()", self.onCorrect)
+        ui.modelsButton.connect("clicked()", self.onMakeModels)
+        ui.stlButton.connect("clicked()", lambda: self.onExport("stl"))
+        ui.objButton.connect("clicked()", lambda: self.onExport("obj"))
+        ui.roiSelector.connect("nodeAddedByUser(vtkMRMLNode*)", self._onRoiCreated)
+        self._say("")
+        self.settings.show()
+        followCorrections()
+
+    def cleanup(self) -> None:
+        self.onCancel()
+        self.settings.removeObservers()
+
+    def onApply(self) -> None:
+        self._say("")
+        try:
+            self._run = self.logic.start(self.settings.node("volume"), onChange=self._onRun, **self.settings.options())
+        except Exception as error:
+            self._sayError(error)
+        self._refresh()
+
+    def onCancel(self) -> None:
+        if self._run:
+            self._run.cancel()
+
+    def onCorrect(self) -> None:
+        result = self.settings.node("result")
+        volume = volumeOf(result) or self.settings.node("volume")
+        showIn3D(result, models=False)
+        slicer.util.setSliceViewerLayers(background=volume)
+        slicer.util.selectModule("SegmentEditor")
+        editor = slicer.util.getModuleWidget("SegmentEditor").editor
+        editor.setSegmentationNode(result)
+        editor.setSourceVolumeNode(volume)
+
+    def onMakeModels(self) -> None:
+        count = len(self.logic.makeModels(self.settings.node("result")))
+        self._say(_("Surface models: {count}. They follow your corrections.").format(count=count))
+
+    def onExport(self, fileType: str) -> None:
+        folder = qt.QFileDialog.getExistingDirectory(slicer.util.mainWindow(), _("Export surfaces to"))
+        if not folder:
+            return
+        try:
+            paths = self.logic.exportSurfaces(self.settings.node("result"), folder, fileType)
+        except Exception as error:
+            self._sayError(error)
+        else:
+            self._say(_("Wrote {names}.").format(names=", ".join(path.name for path in paths)))
+
+    def _onRoiCreated(self, roi: Any) -> None:
+        if volume := self.settings.node("volume"):
+            fitToVolume(roi, volume)
+
+    def _onRun(self, run: Run) -> None:
+        if run.running:
+            share, text = run.progress
+            self.ui.progressBar.value = round(100 * share)
+            left = run.secondsLeft
+            self._say(_("{step}, about {seconds} s left").format(step=text, seconds=math.ceil(left)) if left else text)
+            return
+        self._run = None
+        self.ui.progressBar.value = 0
+        if run.error:
+            self._sayError(run.error)
+        else:
+            self._say(_("Done. Check the outline in all three planes before planning on it."))
+            self.settings.setNode("result", run.result)
+            if slicer.app.layoutManager():
+                slicer.util.resetThreeDViews()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        ui, volume, result = self.ui, self.settings.node("volume"), self.settings.node("result")
+        ui.applyButton.enabled = volume is not None and self._run is None
+        ui.applyButton.toolTip = _("Segment the volume.") if volume else _("Load a scan first.")
+        ui.progressBar.visible = ui.cancelButton.visible = self._run is not None
+        for button in (ui.correctButton, ui.modelsButton, ui.stlButton, ui.objButton):
+            button.enabled = result is not None
+        record = recordOf(result) if result else None
+        ui.noticesLabel.text = "\n".join(record.notices) if record else ""
+        ui.noticesLabel.visible = bool(record and record.notices)
+        ui.recordLabel.text = _("Model {model}, on {device}").format(**vars(record)) if record else ""
+
+    def _say(self, text: str, *, failure: bool = False) -> None:
+        label = self.ui.statusLabel
+        label.text, label.visible = text, bool(text)
+        label.styleSheet = "color: #d9412f; font-weight: bold" if failure else ""
+
+    def _sayError(self, error: Exception) -> None:
+        message = explain(error)
+        if message is None:
+            logging.error("MaxFac failed", exc_info=error)
+            message = _("MaxFac failed ({error}). Please report this, with Slicer's log.").format(error=error)
+        self._say(message, failure=not isinstance(error, Cancelled))

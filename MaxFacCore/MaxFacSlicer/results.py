@@ -1,0 +1,68 @@
+"""A job's outcome as a segmentation in the scene."""
+
+import json
+from dataclasses import asdict
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util.numpy_support import numpy_to_vtk
+
+from maxfac.imaging.labels import Record
+from maxfac.structures import STRUCTURES
+from MaxFacSlicer.models import modelsOf, placeBeside
+from MaxFacSlicer.worker import Outcome
+
+_RECORD = "MaxFac.record"
+
+
+def recordOf(segmentation: slicer.vtkMRMLSegmentationNode) -> Record | None:
+    text = segmentation.GetAttribute(_RECORD)
+    return Record(**json.loads(text)) if text else None
+
+
+def volumeOf(segmentation: slicer.vtkMRMLSegmentationNode) -> slicer.vtkMRMLVolumeNode | None:
+    return segmentation.GetNodeReference(segmentation.GetReferenceImageGeometryReferenceRole())
+
+
+def addSegmentation(
+    outcome: Outcome, volume: slicer.vtkMRMLVolumeNode, ijkToRas: vtk.vtkMatrix4x4
+) -> slicer.vtkMRMLSegmentationNode:
+    """Always a new node, so that no correction is lost. Earlier results for this volume are only hidden."""
+    scene, record = slicer.mrmlScene, outcome.record
+    for earlier in slicer.util.getNodesByClass("vtkMRMLSegmentationNode"):
+        if volumeOf(earlier) == volume and (made := recordOf(earlier)) and made.job == record.job:
+            for shown in (earlier, *modelsOf(earlier).values()):
+                shown.SetDisplayVisibility(False)
+
+    node = scene.AddNewNodeByClass(
+        "vtkMRMLSegmentationNode", scene.GenerateUniqueName(f"{volume.GetName()} {record.job}")
+    )
+    node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())  # before the reference geometry, which depends on it
+    node.CreateDefaultDisplayNodes()
+    node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+    node.SetAttribute(_RECORD, json.dumps(asdict(record)))
+    for structure in STRUCTURES[record.job]:
+        if structure.key not in outcome.masks:
+            continue
+        segment = slicer.vtkSegment()
+        segment.SetName(structure.name)
+        segment.SetColor(*structure.colour)
+        segment.SetTerminology(structure.terminology)
+        for key, value in record.segment_tags().items():
+            segment.SetTag(key, value)
+        segment.SetLabelValue(structure.value)
+        labelmap = _labelmap(outcome.masks[structure.key] * np.uint8(structure.value), outcome.start, ijkToRas)
+        segment.AddRepresentation(slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName(), labelmap)
+        node.GetSegmentation().AddSegment(segment, structure.key)
+    node.CreateClosedSurfaceRepresentation()
+    placeBeside(node, volume)
+    return node
+
+
+def _labelmap(voxels: np.ndarray, start: np.ndarray, ijkToRas: vtk.vtkMatrix4x4) -> slicer.vtkOrientedImageData:
+    image = slicer.vtkOrientedImageData()
+    image.SetExtent(np.stack([start, start + voxels.shape[::-1] - 1], axis=1).ravel().tolist())
+    image.SetImageToWorldMatrix(ijkToRas)
+    image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
+    return image
