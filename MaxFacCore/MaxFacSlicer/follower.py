@@ -12,6 +12,10 @@ _PAUSE_MS = 700
 """Models are rebuilt once the user has stopped editing for this long."""
 
 
+def _withModels() -> list[slicer.vtkMRMLSegmentationNode]:
+    return list(filter(modelsOf, slicer.util.getNodesByClass("vtkMRMLSegmentationNode")))
+
+
 class _Follower(slicer.util.VTKObservationMixin):
     def __init__(self) -> None:
         super().__init__()
@@ -23,9 +27,8 @@ class _Follower(slicer.util.VTKObservationMixin):
     def watchScene(self, *_: Any) -> None:
         scene = slicer.mrmlScene
         self.removeObservers()
-        for event in (scene.EndImportEvent, scene.EndCloseEvent):
-            self.addObserver(scene, event, self.watchScene)
-        self.addObserver(scene, scene.StartSaveEvent, self._update)
+        self.addObserver(scene, scene.EndCloseEvent, self.watchScene)
+        self.addObserver(scene, scene.EndImportEvent, self._onImported)
         events = (
             slicer.vtkSegmentation.SourceRepresentationModified,
             slicer.vtkSegmentation.SegmentModified,  # undo and redo
@@ -33,15 +36,22 @@ class _Follower(slicer.util.VTKObservationMixin):
             slicer.vtkSegmentation.SegmentRemoved,
             slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
         )
-        for segmentation in filter(modelsOf, slicer.util.getNodesByClass("vtkMRMLSegmentationNode")):
+        for segmentation in _withModels():
             for event in events:
                 self.addObserver(segmentation, event, self._onChanged)
+
+    def _onImported(self, *_: Any) -> None:
+        """The scene may have been saved within the pause, or corrected where MaxFac is not installed."""
+        self.watchScene()
+        for segmentation in _withModels():
+            if segmentation.GetSegmentation().GetNumberOfSegments():  # its file may be missing
+                updateModels(segmentation)
 
     def _onChanged(self, segmentation: slicer.vtkMRMLSegmentationNode, *_: Any) -> None:
         self._stale.add(segmentation)
         self._timer.start(_PAUSE_MS)
 
-    def _update(self, *_: Any) -> None:
+    def _update(self) -> None:
         stale, self._stale = self._stale, set()
         for segmentation in filter(slicer.mrmlScene.IsNodePresent, stale):
             updateModels(segmentation)

@@ -16,6 +16,7 @@ from maxfac.imaging.surfaces import Surface, surface_of, write_surface
 from MaxFacSlicer.geometry import FLIP, carried, maskOf
 
 _MODEL_ROLE = "MaxFacModel"
+_TRANSFORM_ROLE = "MaxFacFollowedTransform"
 _SEGMENT = "MaxFac.segment"
 _DIGEST = "MaxFac.digest"
 
@@ -40,10 +41,12 @@ def makeModels(segmentation: slicer.vtkMRMLSegmentationNode) -> list[slicer.vtkM
     existing = modelsOf(segmentation)
     for segmentId in segmentation.GetSegmentation().GetSegmentIDs():
         if segmentId not in existing and maskOf(segmentation, segmentId):
-            name = f"{segmentation.GetName()} - {segmentation.GetSegmentation().GetSegment(segmentId).GetName()}"
+            segment = segmentation.GetSegmentation().GetSegment(segmentId)
+            name = f"{segmentation.GetName()} - {segment.GetName()}"
             model = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", name)
             model.SetAttribute(_SEGMENT, segmentId)
             model.CreateDefaultDisplayNodes()
+            model.GetDisplayNode().SetColor(segment.GetColor())
             segmentation.AddNodeReferenceID(_MODEL_ROLE, model.GetID())
             placeBeside(model, segmentation)
     updateModels(segmentation)
@@ -54,9 +57,9 @@ def makeModels(segmentation: slicer.vtkMRMLSegmentationNode) -> list[slicer.vtkM
 def updateModels(segmentation: slicer.vtkMRMLSegmentationNode) -> None:
     """Rebuild the models whose segment changed. A deleted segment leaves an empty model, which an undo refills."""
     for segmentId, model in modelsOf(segmentation).items():
-        model.SetAndObserveTransformNodeID(segmentation.GetTransformNodeID())
-        if segment := segmentation.GetSegmentation().GetSegment(segmentId):
-            model.GetDisplayNode().SetColor(segment.GetColor())
+        if model.GetTransformNodeID() == model.GetNodeReferenceID(_TRANSFORM_ROLE):  # unless the user moved the model
+            model.SetAndObserveTransformNodeID(segmentation.GetTransformNodeID())
+            model.SetNodeReferenceID(_TRANSFORM_ROLE, segmentation.GetTransformNodeID())
         found = maskOf(segmentation, segmentId)
         digest = _digest(*found) if found else "empty"
         if model.GetAttribute(_DIGEST) != digest:

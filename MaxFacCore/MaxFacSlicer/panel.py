@@ -104,6 +104,7 @@ class JobWidget(ScriptedLoadableModuleWidget):
             self._sayError(run.error)
         else:
             self._say(_("Done. Check the outline in all three planes before planning on it."))
+            self.settings.setNode("volume", volumeOf(run.result))  # the user may have picked another meanwhile
             self.settings.setNode("result", run.result)
             if slicer.app.layoutManager():
                 slicer.util.resetThreeDViews()

@@ -1,0 +1,70 @@
+"""Ways to make and alter test scans."""
+
+import numpy as np
+import pydicom
+import SimpleITK as sitk
+
+import maxfac
+from maxfac.imaging.grid import Grid
+
+
+def voxels(image):
+    return sitk.GetArrayFromImage(image)
+
+
+def with_voxels(image, array):
+    return Grid.of(image).image(array)
+
+
+def dice(labels, reference, **options):
+    return {value: scores["dice"] for value, scores in maxfac.compare(labels, reference, **options).items()}
+
+
+def ellipsoid(grid, radii_mm, centre=(0, 0, 0)):
+    points = grid.points_of(np.ones(grid.shape, bool))
+    return (np.linalg.norm((points - centre) / radii_mm, axis=1) < 1).reshape(grid.shape)
+
+
+def abdomen_to_toes():
+    """Whole legs under a stack of the simulator's trunks, and the true labels."""
+    from maxfac.simulation.canvas import Canvas, points_of
+    from maxfac.simulation.clutter import paint_trunk
+    from maxfac.simulation.leg.scans import simulate_legs
+    from maxfac.simulation.scanner import Scanner
+
+    legs, truth = simulate_legs(heights_mm=(-90, 810), scanner=Scanner(pixel_mm=1.5, slice_mm=2.0))
+    grid, blocks = Grid.of(legs), [voxels(legs)]
+    for seed in range(3):
+        canvas = Canvas(Grid.centred((0, 0, 0), grid.steps, (*grid.size[:2], 50)), np.random.default_rng(seed))
+        paint_trunk(canvas, points_of(canvas.grid))
+        blocks.append(canvas.hu.numpy().astype(np.int16))
+    return grid.image(np.concatenate(blocks)), sitk.ConstantPad(truth, (0, 0, 0), (0, 0, 150))
+
+
+def read_stl(path):
+    """The corners of each triangle."""
+    return np.frombuffer(path.read_bytes(), [("", "<f4", 3), ("corners", "<f4", (3, 3)), ("", "<u2")], offset=84)[
+        "corners"
+    ]
+
+
+def enclosed_mm3(corners):
+    """Negative if the triangles face inwards."""
+    return np.linalg.det((corners - corners.mean(axis=(0, 1))).astype(float)).sum() / 6
+
+
+def write_dicom(image, folder, skip=()):
+    """One file per slice, with no file extension and named against the slices' order."""
+    grid, series = Grid.of(image), pydicom.uid.generate_uid()
+    folder.mkdir(exist_ok=True)
+    for k, pixels in enumerate(voxels(image)):
+        if k in skip:
+            continue
+        data = pydicom.Dataset()
+        data.set_pixel_data((pixels + 1024).astype(np.uint16), "MONOCHROME2", 16)
+        data.SOPClassUID, data.Modality, data.SeriesInstanceUID = pydicom.uid.CTImageStorage, "CT", series
+        data.RescaleIntercept, data.RescaleSlope = -1024, 1
+        data.ImagePositionPatient = grid.points([0, 0, k]).round(4).tolist()
+        data.ImageOrientationPatient = (grid.steps / grid.spacing).T[:2].ravel().round(6).tolist()
+        data.PixelSpacing = grid.spacing[1::-1].round(6).tolist()
+        data.save_as(folder / f"{series[-6:]}{9999 - k}", enforce_file_format=True)

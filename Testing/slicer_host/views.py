@@ -1,0 +1,116 @@
+"""Slicer's real slice and 3D views, drawn off-screen, and pictures of them beside a panel."""
+
+import numpy as np
+import slicer
+import vtk
+from PIL import Image
+from PySide6.QtGui import QImage
+from vtk.util.numpy_support import vtk_to_numpy
+
+_MANAGERS = {
+    "ThreeD": ["CameraDisplayableManager", "ModelDisplayableManager", "SegmentationsDisplayableManager3D"],
+    "Slice": ["ModelSliceDisplayableManager", "SegmentationsDisplayableManager2D"],
+}
+
+
+class Views:
+    """Stands for the layout manager. A view exists only while its picture is taken."""
+
+    def __init__(self, application):
+        self._application = application
+
+    def resetThreeDViews(self):
+        """Every picture resets its own camera."""
+
+    def slice(self, volume, orientation, centre, field_mm, size):
+        logic = slicer.vtkMRMLSliceLogic()
+        logic.SetMRMLApplicationLogic(self._application)
+        logic.SetMRMLScene(slicer.mrmlScene)
+        slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(slicer.mrmlScene, True)
+        self._application.SetSliceLogics(vtk.vtkCollection())
+        self._application.GetSliceLogics().AddItem(logic)
+        node = slicer.mrmlScene.GetSingletonNode("Red", "vtkMRMLSliceNode") or logic.AddSliceNode("Red")
+        logic.SetSliceNode(node)
+        node.SetOrientation(orientation)
+        logic.ResizeSliceNode(*size)
+        logic.GetSliceCompositeNode().SetBackgroundVolumeID(volume.GetID())
+        node.SetFieldOfView(field_mm * size[0] / size[1], field_mm, 1)
+        node.JumpSliceByCentering(*centre)
+
+        def prepare(renderer):
+            mapper, actor = vtk.vtkImageMapper(), vtk.vtkActor2D()
+            mapper.SetColorWindow(255)
+            mapper.SetColorLevel(127.5)
+            mapper.SetInputConnection(logic.GetImageDataConnection())
+            actor.SetMapper(mapper)
+            actor.GetProperty().SetDisplayLocationToBackground()
+            renderer.AddViewProp(actor)
+
+        return self._render("Slice", node, size, prepare)
+
+    def threeD(self, size):
+        logic = slicer.vtkMRMLViewLogic()
+        logic.SetMRMLApplicationLogic(self._application)
+        logic.SetMRMLScene(slicer.mrmlScene)
+        node = slicer.mrmlScene.GetSingletonNode("1", "vtkMRMLViewNode") or logic.AddViewNode("1")
+
+        def prepare(renderer):
+            renderer.GradientBackgroundOn()
+            renderer.SetBackground(node.GetBackgroundColor())
+            renderer.SetBackground2(node.GetBackgroundColor2())
+            renderer.GetRenderWindow().Render()
+            renderer.ResetCamera()
+            renderer.GetActiveCamera().Zoom(1.05)
+
+        return self._render("ThreeD", node, size, prepare)
+
+    def _render(self, kind, node, size, prepare):
+        renderer, window, interactor = vtk.vtkRenderer(), vtk.vtkRenderWindow(), vtk.vtkGenericRenderWindowInteractor()
+        window.SetOffScreenRendering(True)
+        window.SetSize(*size)
+        window.AddRenderer(renderer)
+        interactor.SetRenderWindow(window)
+        factory = getattr(slicer, f"vtkMRML{kind}ViewDisplayableManagerFactory").GetInstance()
+        factory.SetMRMLApplicationLogic(self._application)
+        for name in _MANAGERS[kind]:
+            if not factory.IsDisplayableManagerRegistered(f"vtkMRML{name}"):
+                factory.RegisterDisplayableManager(f"vtkMRML{name}")
+        group = slicer.vtkMRMLDisplayableManagerGroup()
+        group.Initialize(factory, renderer)
+        node.SetMappedInLayout(1)
+        group.SetMRMLDisplayableNode(node)
+        prepare(renderer)
+        window.Render()
+        grab = vtk.vtkWindowToImageFilter()
+        grab.SetInput(window)
+        grab.Update()
+        pixels = vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars()).reshape(size[1], size[0], 3)
+        group.SetMRMLDisplayableNode(None)
+        window.Finalize()
+        return Image.fromarray(pixels[::-1].copy())
+
+
+def panel_picture(module_name, size):
+    window = slicer.util.getModule(module_name).widgetRepresentation().window
+    window.resize(*size)
+    window.show()
+    slicer.app.processEvents()
+    image = window.grab().toImage().convertToFormat(QImage.Format_RGBA8888)
+    return Image.fromarray(np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3])
+
+
+def window_picture(module_name, volume, centre, height=640):
+    """The panel, three planes through an RAS point, and the 3D view."""
+    views = slicer.app.layoutManager()
+    parts = [
+        panel_picture(module_name, (420, height)),
+        views.slice(volume, "Axial", centre, 260, (240, height)),
+        views.slice(volume, "Coronal", centre, 480, (240, height)),
+        views.slice(volume, "Sagittal", centre, 480, (200, height)),
+        views.threeD((340, height)),
+    ]
+    sheet, x = Image.new("RGB", (sum(part.width + 3 for part in parts) - 3, height), "white"), 0
+    for part in parts:
+        sheet.paste(part, (x, 0))
+        x += part.width + 3
+    return sheet
