@@ -73,8 +73,8 @@ def _peaks(values: np.ndarray) -> np.ndarray:
     third = np.sort(counts)[-3:][0]
     spikes = levels[(counts > 5 * third) & (counts > 0.002 * len(values))]
     rest = values[~np.isin(values, spikes)]
-    heights, edges = np.histogram(rest, _BINS, np.quantile(rest, [0.001, 0.99]))
+    heights, edges = np.histogram(rest, _BINS, tuple(np.quantile(rest, [0.001, 0.99])))
     density = ndimage.gaussian_filter1d(heights / len(rest), 1.5, mode="constant")
     is_peak = (density == ndimage.maximum_filter1d(density, 11)) & (density > 0.002)
-    is_peak &= density > 1.6 * ndimage.uniform_filter1d(density, 101, mode="constant")
+    is_peak &= density > 1.6 * ndimage.uniform_filter1d(density, 101)
     return np.union1d(spikes, ((edges[:-1] + edges[1:]) / 2)[is_peak])

@@ -15,7 +15,7 @@ def read_dicom(folder: Path) -> sitk.Image:
     """The folder's only 3D series. Scouts and reports beside it are passed over."""
     reader = sitk.ImageSeriesReader()
     every = [reader.GetGDCMSeriesFileNames(str(folder), uid) for uid in reader.GetGDCMSeriesIDs(str(folder))]
-    stacks = [(files, size) for files in every if (size := _size(files))]
+    stacks = [(files, found) for files in every if (found := _size(files))]
     if len(stacks) != 1:
         raise MaxFacError(
             f"The folder holds {len(stacks)} DICOM series that are 3D scans. Give a folder with exactly one, "

@@ -25,7 +25,8 @@ def read_scan(path: str | Path) -> sitk.Image:
         return read_dicom(path) if path.is_dir() else _read_file(path)
     except RuntimeError as error:
         raise MaxFacError(
-            "The scan cannot be read: it is damaged, cut short, or not NIfTI, NRRD, MetaImage or DICOM. Export it again."
+            "The scan cannot be read: it is damaged, cut short, or not NIfTI, NRRD, MetaImage or DICOM. "
+            "Export it again."
         ) from error
 
 
@@ -49,11 +50,7 @@ def _check_nifti(path: Path, header: sitk.ImageFileReader) -> None:
         int(float(header.GetMetaData("vox_offset")))
         + math.prod(header.GetSize()) * int(header.GetMetaData("bitpix")) // 8
     )
-    if path.suffix.lower() == ".nii":
-        whole = path.stat().st_size >= needed
-    else:
-        whole = _gzip_holds(path, needed)
-    if not whole:
+    if not (path.stat().st_size >= needed if path.suffix.lower() == ".nii" else _gzip_holds(path, needed)):
         raise MaxFacError("The file is cut short, as by an interrupted copy. Copy it again.")
 
 

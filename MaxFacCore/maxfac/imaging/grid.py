@@ -41,7 +41,7 @@ class Grid:
         along = points @ frame
         low, high = along.min(axis=0), along.max(axis=0)
         size = np.ceil((high - low + 2 * np.asarray(margin_mm)) / np.asarray(spacing) - 1e-6) + 1
-        return cls.centred(frame @ (low + high) / 2, frame * spacing, size)
+        return cls.centred(frame @ (low + high) / 2, frame * np.asarray(spacing), size)
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -22,6 +22,6 @@ def check_size(size: Sequence[int], spacing: Sequence[float], components: int = 
     extent = [count * step for count, step in zip(size, spacing, strict=True)]
     if not (max(extent) <= MAX_EXTENT_MM and math.prod(extent) <= MAX_VOLUME_LITRES * 1e6):
         raise MaxFacError(
-            f"The scan measures {' x '.join(f'{mm:.0f}' for mm in extent)} mm; the limits are {MAX_EXTENT_MM} mm a side "
-            f"and {MAX_VOLUME_LITRES} litres. Check that its voxel size is in millimetres, or crop it."
+            f"The scan measures {' x '.join(f'{mm:.0f}' for mm in extent)} mm; the limits are {MAX_EXTENT_MM} mm "
+            f"a side and {MAX_VOLUME_LITRES} litres. Check that its voxel size is in millimetres, or crop it."
         )

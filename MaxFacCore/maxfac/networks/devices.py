@@ -1,5 +1,6 @@
 """Choosing a device and a precision by trying them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from time import perf_counter
@@ -26,7 +27,7 @@ class Device:
 def choose_device(wanted: str = "auto", precision: str = "auto") -> tuple[Device, list[str]]:
     """The best device that works, and what the user should hear about any that was passed over."""
     notices = []
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    present: dict[str, Callable[[], bool]] = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
     for kind in present:
         if wanted not in (kind, "auto"):
             continue

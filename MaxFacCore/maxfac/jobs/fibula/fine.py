@@ -49,7 +49,7 @@ def refine(scan: Scan, seeds: np.ndarray, seed_mm3: float, side: str, runtime: R
             break
         grid = Grid(grid.points(-growth[0]), grid.steps, tuple((grid.size + growth.sum(axis=0)).tolist()))
         progress = Progress()
-        if (grid.size * grid.spacing > _LARGEST_CROP_MM).any():
+        if np.any(grid.spacing * grid.size > _LARGEST_CROP_MM):
             raise MaxFacError("The bone that was found is too large for a fibula. Check the scan's voxel size.")
 
     box = bounding_box(mask, 3)

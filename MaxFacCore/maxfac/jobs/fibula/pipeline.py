@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 import maxfac
 from maxfac.choices import check_choices
@@ -17,7 +18,7 @@ from maxfac.imaging.scan import Scan
 from maxfac.jobs.fibula.coarse import Overview, locate
 from maxfac.jobs.fibula.fine import Fibula, erode_and_smooth, refine
 from maxfac.jobs.fibula.legs import Leg, find_legs
-from maxfac.jobs.fibula.sides import tell_sides
+from maxfac.jobs.fibula.sides import side_notice, tell_sides
 from maxfac.networks.models import Model
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Listener, Progress
@@ -73,6 +74,8 @@ def fibula(
         notices += _cautions(bone, points, scan, region, name)
     if not labels.any():
         raise NotFoundError(_NOT_FOUND)
+    if side != "auto":
+        notices.append(side_notice(legs[0], overview, side))
     if not scan.was_hu:
         notices.append("The grey values were not Hounsfield units, and were calibrated from air and muscle.")
 
@@ -85,14 +88,22 @@ def fibula(
 
 
 def _confirm(bone: Fibula, leg: Leg, overview: Overview, name: str) -> None:
-    """The two steps must agree on the size of something that is as dense as bone, and brightest at its rim."""
+    """The two steps must agree on the size of something that looks as bone does in CT."""
     inside = bone.logits > 0
     ratio = inside.sum() * bone.grid.voxel_mm3 / (len(leg.fibula) * overview.grid.voxel_mm3)
-    if ratio < 0.5 or np.quantile(bone.hu[inside], 0.95) < 150:
+    if ratio < 0.5 or not _has_cortex(inside, bone.hu):
         raise MaxFacError(
             f"What looked like the {name} fibula could not be outlined with confidence. Check that the scan is a CT; "
             "a region of interest around the other leg segments that one alone."
         )
+
+
+def _has_cortex(inside: np.ndarray, hu: np.ndarray) -> bool:
+    """A bright rim in soft tissue. In MRI the rim is dark, and what is bright is the marrow within it."""
+    rim = inside & ~ndimage.binary_erosion(inside, iterations=2)
+    near = ndimage.binary_dilation(inside)
+    around = ndimage.binary_dilation(near, iterations=2) & ~near
+    return bool(-400 < np.median(hu[around]) < np.median(hu[rim]) - 50)
 
 
 def _paint(labels: np.ndarray, scan: Scan, bone: Fibula, region: Region | None, name: str) -> np.ndarray:

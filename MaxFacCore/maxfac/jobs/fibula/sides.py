@@ -60,6 +60,15 @@ def tell_sides(legs: list[Leg], overview: Overview, side: str) -> dict[str, Leg]
     return {"left": legs[left], "right": legs[right]}
 
 
+def side_notice(leg: Leg, overview: Overview, side: str) -> str:
+    """What to say of a side that the user gave."""
+    leftness = _signs(leg, overview).leftness
+    seen = "left" if leftness > 0 else "right"
+    if seen != side and abs(leftness) >= _LEAST_EVIDENCE:
+        return f"The side was given as {side}, but this looks like a {seen} leg. {_CHECK_ORIENTATION}"
+    return f"The side was given as {side}, not found from the anatomy."
+
+
 def _signs(leg: Leg, overview: Overview) -> _Signs:
     grid = overview.grid
     fibula, tibia = (_centres(grid.indices(bone)) for bone in (leg.fibula, leg.tibia))

@@ -83,6 +83,9 @@ def _crests(canvas: Canvas, angle: torch.Tensor, heights: Heights) -> torch.Tens
     for bearing in 2 * np.pi * (np.arange(count) + rng.normal(0, 0.15, count)) / count:
         ridge = np.exp(-(np.abs(np.angle(np.exp(1j * (turn - bearing))) / rng.uniform(0.2, 0.55)) ** 1.5))
         profiles += rng.uniform(0.3, 4.2, (2, 1)) * ridge
+    if canvas.chance(0.4):  # one face is a deep groove
+        groove = np.angle(np.exp(1j * (turn - bearing + np.pi / count))) / rng.uniform(0.35, 0.7)
+        profiles -= rng.uniform(0, 3, (2, 1)) * np.exp(-(groove**2))
     profiles = (profiles - profiles.mean(axis=1, keepdims=True)) * min(1.0, rng.uniform(0.1, 1.6))
     twisted = angle + rng.uniform(0, 7) + heights.z * rng.normal(0, 0.006)
     index = (twisted * (256 / (2 * np.pi))).int().bitwise_and_(255).flatten()

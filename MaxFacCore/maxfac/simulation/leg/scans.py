@@ -35,7 +35,7 @@ def simulate_legs(
     rng = np.random.default_rng(seed)
     spacing = np.array([scanner.pixel_mm, scanner.pixel_mm, min(scanner.slice_mm, 1.5 * scanner.pixel_mm)])
     size = np.array([2 * _HALF_WIDTH_MM, 2 * _HALF_WIDTH_MM + 16, np.ptp(heights_mm)]) // spacing
-    grid = Grid.centred((0, 0, np.mean(heights_mm)), np.diag(spacing), size)
+    grid = Grid.centred((0, 0, sum(heights_mm) / 2), np.diag(spacing), size)
     turn = Rotation.from_euler("z", -roll_degrees, degrees=True).as_matrix()
     images, masks = [], []
     for side in sorted(sides, reverse=True):  # x grows towards the patient's left
@@ -48,5 +48,5 @@ def simulate_legs(
         images.append(hu.round())
         masks.append((regrid(fibula, grid, scanned) < 0) * (LEFT_FIBULA if side == "left" else RIGHT_FIBULA).value)
     voxels, labels = (to_array(torch.cat(parts, dim=2)) for parts in (images, masks))
-    both = Grid.centred((0, 0, np.mean(heights_mm)), scanned.steps, voxels.shape[::-1])
+    both = Grid.centred((0, 0, sum(heights_mm) / 2), scanned.steps, voxels.shape[::-1])
     return both.image(voxels.astype(np.int16)), both.image(labels.astype(np.uint8))

@@ -28,7 +28,7 @@ class Preset:
 
 
 PRESETS = {
-    "narrow": Preset([[8, 8], [24, 24], [48, 48], [80, 80]], [48, 24, 8], "dice+bce", 3e-3, True, 0.02),
+    "narrow": Preset([[8, 8], [24, 24], [48, 48], [80, 80]], [48, 24, 8], "dice", 3e-3, True, 0.02),
     # The paper's Table 1, Adam and Dice loss. It states no rate, so this is Adam's customary one.
     "paper": Preset(
         [[16, 32], [32, 64], [64, 128], [128, 256], [256, 512]], [256, 128, 64, 32], "dice", 1e-3, False, 0
@@ -60,7 +60,7 @@ def train_network(
     precision: str = "auto",
     report: Callable[[int, float], None] = lambda step, loss: None,
 ) -> None:
-    """Train the `fine`, `bilateral` or `unilateral` network. `start` is a weights file in another model, or this one."""
+    """Train the `fine`, `bilateral` or `unilateral` network. `start` is a weights file in any model folder."""
     if (folder / f"{name}.safetensors").exists():
         raise MaxFacError(f"The model folder already has a {name} network. Choose another folder.")
     settings = PRESETS[preset]
