@@ -60,7 +60,7 @@ class Views:
             renderer.SetBackground2(node.GetBackgroundColor2())
             renderer.GetRenderWindow().Render()
             renderer.ResetCamera()
-            renderer.GetActiveCamera().Zoom(1.05)
+            renderer.GetActiveCamera().Zoom(1.25)
 
         return self._render("ThreeD", node, size, prepare)
 
@@ -104,9 +104,9 @@ def window_picture(module_name, volume, centre, height=640):
     views = slicer.app.layoutManager()
     parts = [
         panel_picture(module_name, (420, height)),
-        views.slice(volume, "Axial", centre, 260, (240, height)),
-        views.slice(volume, "Coronal", centre, 480, (240, height)),
-        views.slice(volume, "Sagittal", centre, 480, (200, height)),
+        views.slice(volume, "Axial", centre, 330, (240, height)),
+        views.slice(volume, "Coronal", centre, 330, (240, height)),
+        views.slice(volume, "Sagittal", centre, 330, (200, height)),
         views.threeD((340, height)),
     ]
     sheet, x = Image.new("RGB", (sum(part.width + 3 for part in parts) - 3, height), "white"), 0

@@ -29,7 +29,7 @@ class Findings:
         end = float(np.clip(start + length, 25, 295))
         return cls(
             contrast=rng.random() < 0.35,
-            metal_at_mm=near_mm + rng.uniform(-40, 40) if rng.random() < 0.14 else None,
+            metal_at_mm=near_mm + rng.uniform(-40, 40) if rng.random() < 0.2 else None,
             gap_mm=(min(start, end), max(start, end)) if rng.random() < 0.06 else None,
         )
 

@@ -7,6 +7,7 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from maxfac.imaging.grid import Grid
+from maxfac.networks.tensors import to_array, to_tensor
 from maxfac.simulation.canvas import Canvas, points_of, transform
 from maxfac.simulation.clutter import paint_forearm, paint_table, paint_trunk
 from maxfac.simulation.leg.render import Findings, paint_leg
@@ -65,9 +66,20 @@ def coarse_patch(grid: Grid, legs: list[LegShape], rng: np.random.Generator, mir
         points[0] = middle + (points[0] - middle).abs()
         points[2] += other * rng.normal(0, 8)
     distances = paint_leg(canvas, leg, points, Findings.random(rng, z))
-    if canvas.chance(0.4):
+    if canvas.chance(0.03):
+        _mimic_mri(canvas)
+        distances = (torch.full(grid.shape, 99.0),) * 2
+    elif canvas.chance(0.4):
         paint_table(canvas, points_of(grid))
     return _scanned(canvas, _coarse_scanner(rng), distances)
+
+
+def _mimic_mri(canvas: Canvas) -> None:
+    """Dark cortex and bright fat, as calibration would leave them. The networks must find no bone in this."""
+    rng = canvas.rng
+    fat, muscle = (45, rng.uniform(-750, -200)) if canvas.chance(0.5) else (rng.uniform(200, 3000), 45)
+    levels = [-1000, -500, -110, -60, 30, 150, 400]
+    canvas.hu = to_tensor(np.interp(to_array(canvas.hu), levels, [-1000, -950, fat, fat, muscle, muscle, -920]))
 
 
 def clutter_patch(grid: Grid, rng: np.random.Generator) -> Patch:

@@ -1,0 +1,21 @@
+set(MODULE_NAME FibulaSegmentation)
+
+set(MODULE_PYTHON_SCRIPTS
+  FibulaSegmentation.py
+  )
+
+set(MODULE_PYTHON_RESOURCES
+  Resources/Icons/FibulaSegmentation.svg
+  Resources/UI/FibulaSegmentation.ui
+  )
+
+slicerMacroBuildScriptedModule(
+  NAME ${MODULE_NAME}
+  SCRIPTS ${MODULE_PYTHON_SCRIPTS}
+  RESOURCES ${MODULE_PYTHON_RESOURCES}
+  WITH_GENERIC_TESTS
+  )
+
+if(BUILD_TESTING)
+  slicer_add_python_unittest(SCRIPT ${MODULE_NAME}.py)
+endif()

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint accuracy bench screenshots
+
+demo: .venv/.dev
+	$(BIN)/maxfac demo -o demo
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+accuracy: .venv/.dev
+	cd Testing && ../$(BIN)/python -m benchmarks.fibula_accuracy
+
+bench: .venv/.bench
+	cd Testing && ../$(BIN)/python -m benchmarks.fibula_speed
+
+screenshots: .venv/.dev
+	cd Testing && ../$(BIN)/python -m benchmarks.screenshots
+
+# torch goes first and alone, at the version that the figures in docs/ were measured with.
+.venv/.dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv/.bench: .venv/.dev
+	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[dev,bench]'
+	touch $@
