@@ -1,5 +1,7 @@
 """Keeps surface models in step with corrections to their segments, whichever module makes them."""
 
+from __future__ import annotations
+
 from functools import cache
 from typing import Any
 

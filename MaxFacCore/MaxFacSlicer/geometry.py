@@ -1,5 +1,7 @@
 """Slicer's nodes are RAS and `maxfac` is LPS. All conversion between them happens here."""
 
+from __future__ import annotations
+
 import numpy as np
 import slicer
 import vtk

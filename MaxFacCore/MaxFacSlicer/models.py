@@ -1,5 +1,7 @@
 """Surface models and files, always made from the segments as they are now."""
 
+from __future__ import annotations
+
 import itertools
 import re
 import zlib

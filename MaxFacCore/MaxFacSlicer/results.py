@@ -1,5 +1,7 @@
 """A job's outcome as a segmentation in the scene."""
 
+from __future__ import annotations
+
 import json
 from dataclasses import asdict
 

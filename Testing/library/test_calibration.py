@@ -22,6 +22,14 @@ def test_gain_offset_and_padding_are_undone(shins, gain, offset, padding):
     assert abs(air + 1000) < 75 and abs(muscle - 50) < 185 and abs(cortex - 1200) < 400
 
 
+def test_slabs_of_real_scans_with_little_air_or_bone_are_still_taken_for_hu(shared):
+    for path in (shared / "data/leg/train").glob("*[0-9e].nii.gz"):
+        hu = voxels(read_scan(path))
+        for first in range(0, len(hu) - 11, 6):
+            for slab in (hu[first : first + 12], hu[first : first + 12, 40:-40, 40:-40]):
+                assert calibrate(slab) == Calibration()
+
+
 def test_real_scans_stored_without_their_intercept_are_calibrated(shared):
     for path in (shared / "data/leg/train").glob("sts_???.nii.gz"):
         found = calibrate(voxels(read_scan(path)) + 1024.0)

@@ -104,6 +104,13 @@ def test_a_wrongly_entered_patient_position_is_refused_rather_than_swap_the_side
         maxfac.fibula(Grid(grid.origin, turn @ grid.steps, grid.size).image(voxels(legs[0])))
 
 
+def test_one_blank_slice_is_bridged_and_reported(shins):
+    hu = voxels(shins[0])
+    hu[30] = -1024
+    labels = assert_found(with_voxels(shins[0], hu), shins[1])
+    assert set(np.unique(voxels(labels)[30])) == {0, 1, 2} and "crosses blank slices" in notices(labels)
+
+
 def test_blank_slices_lose_neither_half(legs):
     hu = voxels(legs[0])
     hu[150:158] = -1024

@@ -35,11 +35,11 @@ def loaded_by(code, checkout):
     ).stdout.split()
 
 
-def test_slicer_never_imports_torch(checkout):
+def test_slicer_imports_nothing_heavy(checkout):
     code = "import slicer, slicer_host; slicer_host.start(pathlib.Path.cwd())\n"
     code += "slicer.util.getModuleWidget('FibulaSegmentation')"
     loaded = loaded_by(code, checkout)
-    assert "MaxFacSlicer.panel" in loaded and "torch" not in loaded
+    assert "MaxFacSlicer.panel" in loaded and not {"torch", "SimpleITK", "scipy"} & set(loaded)
 
 
 def test_a_bad_file_is_refused_before_torch_is_loaded(checkout):

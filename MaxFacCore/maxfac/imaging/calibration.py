@@ -1,5 +1,10 @@
-"""Grey values to Hounsfield units, from the scan's own air and soft tissue."""
+"""Grey values to Hounsfield units, from the scan's own air and soft tissue.
 
+The histogram's peaks may be padding, air, a mattress, fat, muscle or spongy bone. Each pair of them is tried as air and
+soft tissue, and the pair under which the whole scan looks most like a CT is taken.
+"""
+
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +12,26 @@ from scipy import ndimage
 
 from maxfac.errors import MaxFacError
 
-AIR_HU = -1000.0
-_MUSCLE_HU = 45.0
+_AIR_HU, _FAT_HU, _MUSCLE_HU = -1000.0, -105.0, 45.0
 _SAMPLES = 500_000
 _BINS = 400
+# The square root of a typical histogram, roughly.
+_ANY_CT = np.array(
+    [  # share, mean and deviation in HU
+        (0.08, _AIR_HU, 25),
+        (0.06, -1000, 110),
+        (0.06, -910, 55),
+        (0.14, -500, 250),
+        (0.06, _FAT_HU, 25),
+        (0.12, _MUSCLE_HU, 30),
+        (0.20, 10, 110),
+        (0.13, 300, 220),
+        (0.15, 950, 550),
+    ]
+)
+_LEAST_FIT = -9.5
+"""The weighted mean log density under `_ANY_CT`."""
+_LEAST_AIR = 0.03
 
 
 @dataclass(frozen=True)
@@ -20,61 +41,56 @@ class Calibration:
     gain: float = 1.0
     offset: float = 0.0
 
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return values * self.gain + self.offset
+
 
 def calibrate(voxels: np.ndarray) -> Calibration:
-    """The identity for a scan in HU; otherwise the line through its air and its muscle."""
+    """The identity for a scan in HU; otherwise the line through its air and its soft tissue."""
     stride = max(1, round((voxels.size / _SAMPLES) ** (1 / 3)))
     values = voxels[::stride, ::stride, ::stride].astype(np.float64).ravel()
-    values = np.sort(values[np.isfinite(values)])
-    if not len(values) or values[0] == values[-1]:
+    levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    if len(levels) < 2:
         raise MaxFacError("Every voxel of the scan has the same value. Choose the CT volume.")
-    if voxels.dtype.itemsize == 1 or (np.ptp(values) < 256 and len(np.unique(values)) <= 256):
+    if voxels.dtype.itemsize == 1 or len(levels) < 64 or (np.ptp(levels) < 256 and len(levels) <= 256):
         raise MaxFacError(
             "The image has at most 256 grey levels, like a label map or an exported picture, so bone cannot be told "
             "by its density. Use the original CT."
         )
-    levels = _air_and_muscle(values)
-    if levels is None:
-        if np.mean(np.abs(values + 25) < 150) > 0.15 and values[0] < 0:  # a crop with tissue but no air
-            return Calibration()
+    # Padding and clipped air are single values that would swamp the histogram.
+    spike = (counts > 5 * np.sort(counts)[-4]) & (counts > 0.002 * counts.sum())
+    rest = np.repeat(levels[~spike], counts[~spike])
+    heights, edges = np.histogram(rest, _BINS, tuple(np.quantile(rest, [0.001, 0.997])))
+    centres = (edges[:-1] + edges[1:]) / 2
+    weights = np.sqrt(heights)  # so that the amount of air around the patient matters little
+
+    candidates = [Calibration()]
+    for air, tissue in itertools.combinations(np.union1d(levels[spike], centres[_peaks(heights)]).tolist(), 2):
+        if counts[np.abs(levels - air) < 0.1 * (tissue - air)].sum() > _LEAST_AIR * counts.sum():
+            gains = ((hu - _AIR_HU) / (tissue - air) for hu in (_MUSCLE_HU, _FAT_HU))
+            candidates += [Calibration(gain, _AIR_HU - gain * air) for gain in gains]
+    fits = np.array([np.average(_log_density(line(centres)), weights=weights) for line in candidates])
+    scores = fits + np.log([line.gain for line in candidates])
+    # Most scans that reach down to air's value are in HU, and none that stops short of fat's.
+    scores[0] += 0.4 if edges[0] < -800 else 0.0 if edges[0] < _FAT_HU / 2 else -np.inf
+    chosen = int(np.argmax(scores))
+    best = candidates[chosen]
+    if fits[chosen] < _LEAST_FIT or np.isinf(scores[chosen]):
         raise MaxFacError(
             "The scan does not show air, soft tissue and bone as a CT does, so its grey values cannot be calibrated. "
             "Use a CT or cone-beam CT, with some air around the patient if it is not in Hounsfield units."
         )
-    air, muscle = levels
-    if abs(air - AIR_HU) < 70 and -130 < muscle < 110:
-        return Calibration()
-    gain = (_MUSCLE_HU - AIR_HU) / (muscle - air)
-    return Calibration(gain, AIR_HU - gain * air)
+    anchors = np.array([_AIR_HU, _MUSCLE_HU])
+    return Calibration() if (np.abs(best(anchors) - anchors) < 100).all() else best
 
 
-def _air_and_muscle(values: np.ndarray) -> tuple[float, float] | None:
-    """Read the histogram of sorted values, by ratios alone.
-
-    Its peaks may be padding, air, fat, muscle and bone. Soft tissue is the brightest peak that has bone above it and
-    another peak about as far below it: that one is air. Fat is too near to pass for air, and padding lies beyond it.
-    """
-    peaks = _peaks(values)
-    for tissue in peaks[::-1]:
-        brighter = values[values > tissue]
-        bone = np.quantile(brighter, 0.985) - tissue if len(brighter) else 0.0
-        darker = peaks[peaks < tissue - 0.33 * bone]
-        if not len(darker) or (gap := tissue - darker[-1]) > 6 * bone:
-            continue
-        body = values[values > tissue - 0.5 * gap]
-        if np.mean(np.abs(body - tissue) < 0.2 * gap) > 0.3:
-            return float(np.median(values[np.abs(values - darker[-1]) <= 0.3 * gap])), float(tissue)
-    return None
+def _log_density(hu: np.ndarray) -> np.ndarray:
+    share, mean, deviation = _ANY_CT.T
+    density = share / (deviation * np.sqrt(2 * np.pi)) * np.exp(-0.5 * ((hu[:, None] - mean) / deviation) ** 2)
+    return np.log(density.sum(axis=1) + 1e-9)
 
 
-def _peaks(values: np.ndarray) -> np.ndarray:
-    """The common grey values, rising. Padding and clipped air are single values that would flatten the histogram."""
-    levels, counts = np.unique(values, return_counts=True)
-    third = np.sort(counts)[-3:][0]
-    spikes = levels[(counts > 5 * third) & (counts > 0.002 * len(values))]
-    rest = values[~np.isin(values, spikes)]
-    heights, edges = np.histogram(rest, _BINS, tuple(np.quantile(rest, [0.001, 0.99])))
-    density = ndimage.gaussian_filter1d(heights / len(rest), 1.5, mode="constant")
-    is_peak = (density == ndimage.maximum_filter1d(density, 11)) & (density > 0.002)
-    is_peak &= density > 1.6 * ndimage.uniform_filter1d(density, 101)
-    return np.union1d(spikes, ((edges[:-1] + edges[1:]) / 2)[is_peak])
+def _peaks(heights: np.ndarray) -> np.ndarray:
+    density = ndimage.gaussian_filter1d(heights / heights.sum(), 1.5, mode="constant")
+    is_peak = (density == ndimage.maximum_filter1d(density, 11)) & (density > 0.0001)
+    return is_peak & (density > 1.6 * ndimage.uniform_filter1d(density, 101))

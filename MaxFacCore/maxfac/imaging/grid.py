@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import SimpleITK as sitk
 from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:  # Slicer imports this file as it starts, and SimpleITK would slow that
+    import SimpleITK as sitk
 
 Box = tuple[slice, ...]
 """Part of an array, in [z, y, x] order."""
@@ -81,6 +84,8 @@ class Grid:
         return Grid(self.points([s.start for s in xyz]), self.steps, tuple(s.stop - s.start for s in xyz))
 
     def image(self, array: np.ndarray) -> sitk.Image:
+        import SimpleITK as sitk
+
         image = sitk.GetImageFromArray(array, isVector=False)
         image.SetOrigin(self.origin.tolist())
         image.SetSpacing(self.spacing.tolist())
@@ -99,6 +104,8 @@ def bounding_box(mask: np.ndarray, margin: int = 0) -> Box:
 
 def resample(image: sitk.Image, grid: Grid, outside: float | None) -> np.ndarray:
     """Interpolate linearly onto `grid`. Beyond the image stands `outside`, or with None the nearest voxel."""
+    import SimpleITK as sitk
+
     resampler = sitk.ResampleImageFilter()
     resampler.SetSize(grid.size)
     resampler.SetOutputOrigin(grid.origin.tolist())

@@ -5,12 +5,15 @@ from __future__ import annotations
 import json
 import logging
 from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import SimpleITK as sitk
 
 from maxfac.imaging.grid import Grid, bounding_box
 from maxfac.structures import STRUCTURES, Structure
+
+if TYPE_CHECKING:
+    import SimpleITK as sitk
 
 _KEY = "MaxFac"
 
@@ -48,6 +51,8 @@ class Record:
 
 def masks_of(labels: sitk.Image) -> tuple[Grid, dict[Structure, np.ndarray]]:
     """The structures that a result holds, on the smallest part of its grid that holds them all."""
+    import SimpleITK as sitk
+
     voxels = sitk.GetArrayViewFromImage(labels)
     box = bounding_box(voxels)
     structures = STRUCTURES[Record.of(labels).job]

@@ -35,7 +35,13 @@ def find_legs(overview: Overview) -> list[Leg]:
         if min(distances) < _FURTHEST_FROM_TIBIA_MM:
             beside[int(np.argmin(distances))].append(piece)
     legs = [Leg(max(_bones(pieces), key=len), tibia) for pieces, tibia in zip(beside, tibias, strict=True) if pieces]
-    return sorted((leg for leg in legs if _plausible(leg, grid)), key=lambda leg: -len(leg.fibula))
+    legs = sorted((leg for leg in legs if _plausible(leg, grid)), key=lambda leg: -len(leg.fibula))
+    return [leg for leg in legs if _level(leg.tibia, legs[0].tibia)]
+
+
+def _level(one: np.ndarray, other: np.ndarray) -> bool:
+    """A patient's other leg lies beside the first, not above or below it."""
+    return bool(one[:, 2].min() <= other[:, 2].max() and other[:, 2].min() <= one[:, 2].max())
 
 
 def _pieces(mask: np.ndarray, grid: Grid) -> list[np.ndarray]:

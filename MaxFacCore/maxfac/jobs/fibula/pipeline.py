@@ -27,6 +27,7 @@ from maxfac.structures import LEFT_FIBULA, RIGHT_FIBULA
 _STRUCTURES = {"left": LEFT_FIBULA, "right": RIGHT_FIBULA}
 _NOT_FOUND = "No fibula was found. Check that this is a CT of the lower leg which shows the tibia as well."
 _METAL_HU = 2800
+_BLANK_HU = -400
 
 
 def fibula(
@@ -118,11 +119,12 @@ def _paint(labels: np.ndarray, scan: Scan, bone: Fibula, region: Region | None, 
 
 
 def _cautions(bone: Fibula, points: np.ndarray, scan: Scan, region: Region | None, name: str) -> list[str]:
-    reach = scan.grid.spacing.max()
+    reach, within = scan.grid.spacing.max(), bone.hu[bone.logits > 0]
     found = {
         "is cut off by the edge of the scan": (Region.covered_by(scan.grid).depth_mm(points) < 0.6 * reach).any(),
         "is cut off by the region of interest": region is not None and (region.depth_mm(points) < reach).any(),
         f"is in {bone.pieces} pieces: check for a fracture, an earlier harvest or a fault in the scan": bone.pieces > 1,
+        "crosses blank slices, where its outline is a guess": np.sum(within < _BLANK_HU) * bone.grid.voxel_mm3 > 20,
         "has metal on or near it: check the outline there": np.sum(bone.hu > _METAL_HU) * bone.grid.voxel_mm3 > 30,
     }
     return [f"The {name} fibula {text}." for text, applies in found.items() if applies]

@@ -61,6 +61,6 @@ def read_legs(data: Path, spacing_mm: float) -> list[RealScan]:
 def read_heads(data: Path, spacing_mm: float) -> list[RealScan]:
     """Real bone that is no fibula: skulls, spines, clavicles and ribs."""
     folder = data / "head" / "train"
-    paths = [*sorted(folder.glob("*.nii.gz")) * 3, *sorted(folder.glob("openkbp/*[0-9].nii.gz"))[:14]]
+    paths = [*sorted(folder.glob("*.nii.gz")) * 10, *sorted(folder.glob("openkbp/*[0-9].nii.gz"))[:60]]
     scans = {path: RealScan.read(path, None, spacing_mm) for path in set(paths)}
     return [scans[path] for path in paths]
