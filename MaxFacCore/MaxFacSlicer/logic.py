@@ -71,6 +71,7 @@ class Run(slicer.util.VTKObservationMixin):
                 self._timer.stop()
                 self.result = addSegmentation(outcome, self._volume, ijkToRas)
                 JobLogic.makeModels(self.result)
+                outcome.record.warn()
         except Exception as error:  # a timer's callback has nobody to raise it to
             self._end(error)
             return

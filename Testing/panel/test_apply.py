@@ -84,13 +84,14 @@ def test_running_again_keeps_the_corrected_result(widget, volume, result, apply)
     assert mask(again, "left_fibula", volume).sum() > 1.5 * corrected.sum()
 
 
-def test_the_console_call_with_a_region_under_a_transform(load, shins):
+def test_the_console_call_with_a_region_under_a_transform(load, shins, caplog):
     volume, moved = load(sitk.DICOMOrient(shins[0], "SRA")), transform(90, (0, 0, 500))
     volume.SetAndObserveTransformNodeID(moved.GetID())
     roi = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsROINode")
     roi.SetCenter(0, -95, 650)
     roi.SetSize(80, 60, 40)
     result = slicer.util.getModuleLogic("FibulaSegmentation").run(volume, roi=roi, approach="bilateral")
+    assert "cut off by the region of interest" in caplog.text
     [(key, model)] = modelsOf(result).items()
     assert key == "left_fibula" and result.GetParentTransformNode() is model.GetParentTransformNode() is moved
     left, posterior, _ = Grid.of(shins[1]).points_of(voxels(shins[1]) == 1).mean(axis=0)

@@ -30,9 +30,12 @@ class Record:
 
     def attach(self, labels: sitk.Image) -> sitk.Image:
         labels.SetMetaData(_KEY, json.dumps(asdict(self)))
+        self.warn()
+        return labels
+
+    def warn(self) -> None:
         for notice in self.notices:
             logging.getLogger("maxfac").warning(notice)
-        return labels
 
     @classmethod
     def of(cls, labels: sitk.Image) -> Record:

@@ -32,8 +32,11 @@ def find_legs(overview: Overview) -> list[Leg]:
     beside: list[list[np.ndarray]] = [[] for _ in tibias]
     for piece in _pieces(overview.fibula, grid) if tibias else []:
         distances = [np.quantile(tree.query(piece)[0], 0.25) for tree in trees]
-        if min(distances) < _FURTHEST_FROM_TIBIA_MM:
-            beside[int(np.argmin(distances))].append(piece)
+        n = int(np.argmin(distances))
+        # A further piece that runs on above the knee is the popliteal artery.
+        overshoots = beside[n] and piece[:, 2].max() > tibias[n][:, 2].max() + 30
+        if distances[n] < _FURTHEST_FROM_TIBIA_MM and not overshoots:
+            beside[n].append(piece)
     legs = [Leg(max(_bones(pieces), key=len), tibia) for pieces, tibia in zip(beside, tibias, strict=True) if pieces]
     legs = sorted((leg for leg in legs if _plausible(leg, grid)), key=lambda leg: -len(leg.fibula))
     return [leg for leg in legs if _level(leg.tibia, legs[0].tibia)]

@@ -28,7 +28,7 @@ class Findings:
         length = rng.choice([-1, 1]) * np.exp(rng.uniform(np.log(2), np.log(200)))
         end = float(np.clip(start + length, 25, 295))
         return cls(
-            contrast=rng.random() < 0.35,
+            contrast=rng.random() < 0.55,
             metal_at_mm=near_mm + rng.uniform(-40, 40) if rng.random() < 0.2 else None,
             gap_mm=(min(start, end), max(start, end)) if rng.random() < 0.06 else None,
         )

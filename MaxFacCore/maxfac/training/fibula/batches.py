@@ -41,13 +41,13 @@ class FibulaBatches:
 
     def _patch(self, grid: Grid, rng: np.random.Generator) -> Patch:
         mirrored, draw = _MIRRORED[self._network], rng.random()
-        if draw < 0.1 and self._real_legs:
+        if draw < 0.12 and self._real_legs:
             return self._real_legs[rng.integers(len(self._real_legs))].patch(grid, rng, mirrored, 0.75)
         if self._network == "fine":
             return simulated.fine_patch(grid, self._legs, rng)
-        if draw < 0.17 and self._heads:
+        if draw < 0.24 and self._heads:
             return self._heads[rng.integers(len(self._heads))].patch(grid, rng, 0.5, 0.0)
-        if draw < 0.28:
+        if draw < 0.32:
             return simulated.clutter_patch(grid, rng)
         return simulated.coarse_patch(grid, self._legs, rng, mirrored)
 

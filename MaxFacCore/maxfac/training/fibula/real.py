@@ -44,7 +44,9 @@ class RealScan:
     def patch(self, grid: Grid, rng: np.random.Generator, mirrored: float, on_fibula: float) -> Patch:
         """`on_fibula` is the probability of centring on the fibula rather than on any bone."""
         places = self.fibula if len(self.fibula) and rng.random() < on_fibula else self.bone
-        centre = places[rng.integers(len(places))] + rng.normal(0, 6 * grid.spacing)
+        # Of all the bones in a head scan, the shoulder looks most like a knee; it is also the most lateral.
+        picks = places[rng.integers(len(places), size=1 if len(self.fibula) else rng.choice([1, 25]))]
+        centre = picks[np.argmax(picks[:, 0] * rng.choice([-1, 1]))] + rng.normal(0, 6 * grid.spacing)
         pose = random_pose(rng, 7, 25, 1 - mirrored if self.right else mirrored)
         hu, fibula, unknown = sample(self.volumes, self.grid, transform(points_of(grid), pose, centre))
         hu += rng.uniform(0, 20) * Canvas(grid, rng).noise(0.8) - 1000

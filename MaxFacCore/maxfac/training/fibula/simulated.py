@@ -16,9 +16,6 @@ from maxfac.simulation.scanner import Scanner, regrid
 
 Patch = tuple[torch.Tensor, torch.Tensor]
 
-INSET_PER_BLUR = 0.3
-"""Labels lie this many sigmas of the scanner's blur outside the dense bone; see docs/accuracy.md."""
-
 
 def random_pose(rng: np.random.Generator, tilt: float, turn: float, mirrored: float) -> np.ndarray:
     """A matrix from patch to anatomy. `tilt` and `turn` are deviations in degrees; `mirrored` is a probability."""
@@ -33,18 +30,24 @@ def _scanned(canvas: Canvas, scanner: Scanner, distances: tuple[torch.Tensor, ..
     return hu, torch.stack([canvas.cover(distance) for distance in distances])
 
 
+def _inset_mm(scanner: Scanner) -> float:
+    """How far labels lie outside the dense bone: not at all if the scan is sharp, else as in the real training scans."""
+    return float(np.interp(scanner.blur_mm, [0.45, 0.75], [0.0, 0.35]))
+
+
 def fine_patch(grid: Grid, legs: list[LegShape], rng: np.random.Generator) -> Patch:
     """Close to a left fibula, and more often at its ends, which are the hard parts."""
     leg, canvas, scanner = legs[rng.integers(len(legs))], Canvas(grid, rng), Scanner.random(rng)
     bottom, top = leg.fibula_line[[0, -1], 2]
-    z = rng.choice(
-        [rng.uniform(bottom, top), rng.normal(bottom + 14, 16), rng.normal(top - 14, 15)], p=[0.36, 0.3, 0.34]
-    )
+    beyond = rng.choice(
+        [bottom - rng.uniform(10, 50), top + rng.uniform(10, 60)], p=[0.7, 0.3]
+    )  # where a crop may grow
+    places = [rng.uniform(bottom, top), rng.normal(bottom + 14, 16), rng.normal(top - 14, 15), beyond]
+    z = rng.choice(places, p=[0.42, 0.24, 0.26, 0.08])
     centre = [*(np.interp(z, leg.fibula_line[:, 2], leg.fibula_line[:, n]) for n in (0, 1)), z]
     centre += rng.normal([-2, -1, 0], 5 if rng.random() < 0.85 else 15)
     points = transform(points_of(grid), random_pose(rng, 7, 25, 0.05), centre)
-    inset_mm = INSET_PER_BLUR * scanner.blur_mm
-    return _scanned(canvas, scanner, paint_leg(canvas, leg, points, Findings.random(rng, z), inset_mm))
+    return _scanned(canvas, scanner, paint_leg(canvas, leg, points, Findings.random(rng, z), _inset_mm(scanner)))
 
 
 def coarse_patch(grid: Grid, legs: list[LegShape], rng: np.random.Generator, mirrored: float) -> Patch:
