@@ -8,19 +8,19 @@ from maxfac.imaging.grid import Grid
 from maxfac.jobs.fibula.coarse import Overview
 from maxfac.jobs.fibula.legs import find_legs
 
-GRID = Grid(np.array([-150.0, -50, 0]), np.eye(3) * 2.5, (120, 40, 300))
+GRID = Grid(np.array([-150.0, -50, 0]), np.eye(3) * 2.5, (160, 40, 300))
 
 
 def rod(x, radius, low, high, y=0):
-    k, j, i = np.ogrid[:300, :40, :120]
+    k, j, i = np.ogrid[:300, :40, :160]
     return (np.hypot(2.5 * i - 150 - x, 2.5 * j - 50 - y) < radius) & (2.5 * k >= low) & (2.5 * k < high)
 
 
 TIBIA, FIBULA = rod(70, 13, 20, 380), rod(100, 6, 0, 360)
 
 
-def sizes(fibula, tibia=TIBIA):
-    return [len(leg.fibula) for leg in find_legs(Overview(GRID, np.zeros(GRID.shape), fibula, tibia))]
+def sizes(fibula, tibia=TIBIA, flesh=rod(80, 45, 0, 750)):  # noqa: B008
+    return [len(leg.fibula) for leg in find_legs(Overview(GRID, np.where(flesh, 40.0, -1000.0), fibula, tibia))]
 
 
 @given(st.integers(30, 300), st.integers(5, 250))
@@ -41,6 +41,16 @@ def test_stray_pieces_join_no_leg():
 
 def test_the_two_like_bones_of_a_forearm_are_no_leg():
     assert sizes(FIBULA, rod(80, 7, 0, 360)) == []
+
+
+def test_an_ankle_whose_tibia_only_just_enters_the_scan_is_a_leg():
+    assert len(sizes(rod(100, 9, 0, 40), rod(70, 5, 10, 30) | rod(75, 16, 30, 40))) == 1
+
+
+def test_a_short_piece_counts_in_a_limb_but_not_in_a_chest():
+    head, knee = rod(100, 9, 320, 360), rod(70, 18, 300, 380)
+    assert len(sizes(head, knee)) == 1
+    assert sizes(head, knee, flesh=rod(50, 195, 0, 750) & ~rod(50, 999, 0, 750, y=1040)) == []
 
 
 def test_a_second_leg_must_lie_beside_the_first():

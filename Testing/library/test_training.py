@@ -80,7 +80,7 @@ def procedural_shapes(monkeypatch):
 
 @pytest.mark.parametrize("network", ["fine", "bilateral"])
 def test_batches_depend_on_the_seed_alone_and_are_in_range(procedural_shapes, tmp_path, network):
-    draw = batches.FibulaBatches(network, tmp_path, 2, 8)
+    draw = batches.FibulaBatches(network, tmp_path, 2, 8, 0.1)
     for seed in range(4):
         (images, targets), again = (draw(np.random.default_rng(seed)) for _ in range(2))
         assert torch.equal(images, again[0]) and torch.equal(targets, again[1])

@@ -15,6 +15,8 @@ def register(commands: Commands) -> None:
     parser.add_argument("--steps", type=int, default=8000)
     parser.add_argument("--preset", choices=["narrow", "paper"], default="narrow")
     parser.add_argument("--loss", choices=["dice", "dice+bce"], help="default: the preset's")
+    parser.add_argument("--rate", type=float, help="the peak learning rate (default: the preset's)")
+    parser.add_argument("--real-share", type=float, default=0.12, metavar="SHARE", help="of patches from real legs")
     parser.add_argument("--start", type=Path, metavar="WEIGHTS", help="a .safetensors file in a model folder")
     parser.add_argument("--seed", type=int, default=0)
     add_hardware(parser)
@@ -24,12 +26,11 @@ def register(commands: Commands) -> None:
 def _run(options: argparse.Namespace) -> None:
     from maxfac.training.fibula.recipe import train_network
 
+    passed = ("steps", "preset", "loss", "rate", "real_share", "start", "seed", "device", "precision")
     train_network(
         options.network,
         options.data,
         options.output,
-        **{
-            name: getattr(options, name) for name in ("steps", "preset", "loss", "start", "seed", "device", "precision")
-        },
+        **{name: getattr(options, name) for name in passed},
         report=lambda step, loss: print(f"step {step} of {options.steps}: loss {loss:.4f}", flush=True),
     )

@@ -49,15 +49,20 @@ def locate(scan: Scan, roi: Region | None, runtime: Runtime, approach: str, prog
     return Overview(grid, hu, logits[0] > 0, logits[1] > 0)
 
 
+def body_cores(hu: np.ndarray, pixel_mm: float) -> tuple[np.ndarray, int]:
+    """Label and count the body parts in a slice. Wearing away 15 mm parts legs that touch, and removes the table."""
+    return ndimage.label(ndimage.distance_transform_edt(hu > -400) * pixel_mm > 15)
+
+
 def _halves(hu: np.ndarray, grid: Grid) -> list[tuple[np.ndarray, int]] | None:
     """Split between two legs, wherever they lie: each one's [z, 1, x] mask, and -1 for the one to mirror.
 
-    Wearing away the skin parts legs that touch, and removes the table. None if the scan shows no pair of limbs.
+    None if the scan shows no pair of limbs.
     """
     pixel_mm = float(grid.spacing[0])
     levels, splits = [], []
     for level in range(0, len(hu), 4):
-        cores, count = ndimage.label(ndimage.distance_transform_edt(hu[level] > -400) * pixel_mm > 15)
+        cores, count = body_cores(hu[level], pixel_mm)
         with_bone = np.unique(cores[(hu[level] > _BONE_HU) & (cores > 0)])
         if count >= 2 and len(with_bone) == 2:
             first, second = sorted((np.nonzero(cores == core)[1] for core in with_bone), key=np.mean)

@@ -7,13 +7,14 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from maxfac.imaging.grid import Grid, long_axis
-from maxfac.jobs.fibula.coarse import Overview
+from maxfac.jobs.fibula.coarse import Overview, body_cores
 
 _LEAST_PIECE_MM3 = 150
 _LEAST_FIBULA_MM3 = 600
 _LEAST_TIBIA_MM3 = 2000
 _FURTHEST_FROM_TIBIA_MM = 45
 _LONGEST_MM = 520
+_TRUNK_WIDTH_MM = 310
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ def find_legs(overview: Overview) -> list[Leg]:
         if distances[n] < _FURTHEST_FROM_TIBIA_MM and not overshoots:
             beside[n].append(piece)
     legs = [Leg(max(_bones(pieces), key=len), tibia) for pieces, tibia in zip(beside, tibias, strict=True) if pieces]
-    legs = sorted((leg for leg in legs if _plausible(leg, grid)), key=lambda leg: -len(leg.fibula))
+    legs = sorted(
+        (leg for leg in legs if _plausible(leg, grid) and not _in_trunk(leg, overview)),
+        key=lambda leg: -len(leg.fibula),
+    )
     return [leg for leg in legs if _level(leg.tibia, legs[0].tibia)]
 
 
@@ -88,5 +92,21 @@ def bone_axis(points: np.ndarray) -> np.ndarray:
 
 def _plausible(leg: Leg, grid: Grid) -> bool:
     """A tibia is much thicker than its fibula, whereas the two bones of a forearm are alike."""
-    fibula_area, tibia_area = (len(bone) / len(np.unique(bone[:, 2].round(1))) for bone in (leg.fibula, leg.tibia))
+    fibula_area, tibia_area = (_widest(bone) for bone in (leg.fibula, leg.tibia))
     return len(leg.fibula) * grid.voxel_mm3 >= _LEAST_FIBULA_MM3 and tibia_area > 1.7 * fibula_area
+
+
+def _in_trunk(leg: Leg, overview: Overview) -> bool:
+    """A shoulder can pass for a knee with a short piece of fibula, but two legs are not as wide as a chest."""
+    if np.ptp(leg.fibula[:, 2]) > 150:
+        return False
+    grid, indices = overview.grid, overview.grid.indices(leg.fibula).round().astype(int)
+    x, y, z = indices[indices[:, 2] == np.quantile(indices[:, 2], 0.5, method="lower")].T
+    cores, _ = body_cores(overview.hu[z[0]], grid.spacing[0])
+    columns = np.nonzero(np.isin(cores, cores[y, x]) & (cores > 0))[1]
+    return bool(len(columns) and np.ptp(columns) * grid.spacing[0] > _TRUNK_WIDTH_MM)
+
+
+def _widest(bone: np.ndarray) -> int:
+    """The most voxels in one axial slice. A mean would shrink for a tibia that the scan only just reaches."""
+    return int(np.unique(bone[:, 2].round(1), return_counts=True)[1].max())

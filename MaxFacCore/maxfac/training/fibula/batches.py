@@ -25,10 +25,11 @@ _SIZES = {
 
 
 class FibulaBatches:
-    def __init__(self, network: str, data: Path, batch: int, stride: int) -> None:
+    def __init__(self, network: str, data: Path, batch: int, stride: int, real_share: float) -> None:
         self._network = network
         self._batch = batch
         self._stride = stride
+        self._real_share = real_share
         self._legs = assemble_legs(data / "leg" / "shapes", held_out=False)
         self._real_legs = real.read_legs(data, SPACING_MM[network][0])
         self._heads = [] if network == "fine" else real.read_heads(data, SPACING_MM[network][0])
@@ -41,13 +42,13 @@ class FibulaBatches:
 
     def _patch(self, grid: Grid, rng: np.random.Generator) -> Patch:
         mirrored, draw = _MIRRORED[self._network], rng.random()
-        if draw < 0.12 and self._real_legs:
+        if rng.random() < self._real_share and self._real_legs:
             return self._real_legs[rng.integers(len(self._real_legs))].patch(grid, rng, mirrored, 0.75)
         if self._network == "fine":
             return simulated.fine_patch(grid, self._legs, rng)
-        if draw < 0.24 and self._heads:
+        if draw < 0.14 and self._heads:
             return self._heads[rng.integers(len(self._heads))].patch(grid, rng, 0.5, 0.0)
-        if draw < 0.32:
+        if draw < 0.23:
             return simulated.clutter_patch(grid, rng)
         return simulated.coarse_patch(grid, self._legs, rng, mirrored)
 

@@ -54,6 +54,8 @@ def train_network(
     steps: int,
     preset: str = "narrow",
     loss: str | None = None,
+    rate: float | None = None,
+    real_share: float = 0.12,
     start: Path | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -75,14 +77,15 @@ def train_network(
         network = UNet(settings.encoder, settings.decoder, len(CHANNELS))
 
     schedule = Schedule(
-        steps, settings.learning_rate, loss or settings.loss, seed, settings.weight_decay, settings.anneal
+        steps, rate or settings.learning_rate, loss or settings.loss, seed, settings.weight_decay, settings.anneal
     )
     checkpoint = folder / f"{name}.checkpoint"
-    batches = FibulaBatches(name, data, settings.batch, network.stride)
+    batches = FibulaBatches(name, data, settings.batch, network.stride, real_share)
     train(network, batches, schedule, checkpoint, choose_device(device, precision)[0], report)
 
     command = f"maxfac train fibula --data DATA -o {folder.name} --network {name} --preset {preset}"
-    command += f" --loss {schedule.loss} --steps {steps} --seed {seed}"
+    command += f" --loss {schedule.loss} --rate {schedule.learning_rate} --real-share {real_share}"
+    command += f" --steps {steps} --seed {seed}"
     command += f" --start {start.parent.name}/{start.name}" if start else ""
     header = {
         "job": "fibula",
