@@ -19,6 +19,7 @@ _GROWTH_MM = np.array([14.0, 14.0, 60.0])
 _LARGEST_CROP_MM = (220, 220, 700)
 _LEAST_SUPPORT_MM3 = 100
 _SURE = 6.0
+_BRIGHTEST_EDGE_HU = 2400
 _IN_SLICE = np.pad(np.ones((1, 3, 3), bool), [(1, 1), (0, 0), (0, 0)])
 
 
@@ -54,7 +55,7 @@ def refine(scan: Scan, seeds: np.ndarray, seed_mm3: float, side: str, runtime: R
 
     box = bounding_box(mask, 3)
     mask, logits = mask[box], logits[box].clip(-_SURE, _SURE)
-    solid = _filled(mask)
+    solid = _without_plate(_filled(mask), hu[box])
     logits[(logits > 0) & ~solid] = -_SURE
     logits[solid & ~mask] = _SURE
     return Fibula(grid.part(box), logits, hu[box], pieces)
@@ -83,6 +84,11 @@ def _filled(mask: np.ndarray) -> np.ndarray:
     enclosed = np.ones(count + 1, bool)
     enclosed[background[:, [0, -1]]] = enclosed[background[:, :, [0, -1]]] = False
     return mask | enclosed[background]
+
+
+def _without_plate(mask: np.ndarray, hu: np.ndarray) -> np.ndarray:
+    """The network takes a thin plate for cortex, but bone is never this bright at its very edge."""
+    return ndimage.binary_erosion(mask, _IN_SLICE, iterations=2, mask=hu > _BRIGHTEST_EDGE_HU)
 
 
 def erode_and_smooth(fibula: Fibula) -> Fibula:
