@@ -15,7 +15,7 @@ def check(shared):
 
 
 def test_visible_human(check, approach):
-    labels = maxfac.fibula(check / "visible_human_female.nii.gz", approach=approach)
+    labels = maxfac.fibula(check / "visible_human_female.nii.gz", approach=approach, precision="fp32")
     reference = sitk.ReadImage(check / "visible_human_female_label.nii.gz")
     assert min(dice(labels, reference, ignore=255).values()) >= 0.95
     assert min(dice(labels, reference, ignore=255, ends_mm=70).values()) >= 0.97

@@ -31,7 +31,7 @@ def _scanned(canvas: Canvas, scanner: Scanner, distances: tuple[torch.Tensor, ..
 
 
 def _inset_mm(scanner: Scanner) -> float:
-    """How far labels lie outside the dense bone: not at all if the scan is sharp, else as in the real training scans."""
+    """How far labels lie outside dense bone: not at all in a sharp scan, else as in the real training scans."""
     return float(np.interp(scanner.blur_mm, [0.45, 0.75], [0.0, 0.35]))
 
 
@@ -39,9 +39,7 @@ def fine_patch(grid: Grid, legs: list[LegShape], rng: np.random.Generator) -> Pa
     """Close to a left fibula, and more often at its ends, which are the hard parts."""
     leg, canvas, scanner = legs[rng.integers(len(legs))], Canvas(grid, rng), Scanner.random(rng)
     bottom, top = leg.fibula_line[[0, -1], 2]
-    beyond = rng.choice(
-        [bottom - rng.uniform(10, 50), top + rng.uniform(10, 60)], p=[0.7, 0.3]
-    )  # where a crop may grow
+    beyond = rng.choice([bottom - rng.uniform(10, 50), top + rng.uniform(10, 60)], p=[0.7, 0.3])  # a grown crop
     places = [rng.uniform(bottom, top), rng.normal(bottom + 14, 16), rng.normal(top - 14, 15), beyond]
     z = rng.choice(places, p=[0.42, 0.24, 0.26, 0.08])
     centre = [*(np.interp(z, leg.fibula_line[:, 2], leg.fibula_line[:, n]) for n in (0, 1)), z]
