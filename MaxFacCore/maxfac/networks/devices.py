@@ -43,10 +43,15 @@ def choose_device(wanted: str = "auto", precision: str = "auto") -> tuple[Device
 
 def _at_precision(kind: str, precision: str) -> Device:
     single, half = Device(kind), Device(kind, torch.bfloat16)
-    if precision == "fp32" or kind == "mps" or (kind == "cpu" and not torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+    if precision == "fp32" or kind == "mps" or (kind == "cpu" and not _cpu_has_bfloat16()):
         return single
     single_s, half_s = _trial_seconds(single), _trial_seconds(half)
     return half if single_s and half_s and half_s < 0.75 * single_s else single
+
+
+def _cpu_has_bfloat16() -> bool:
+    """Without it the trial itself would be slow. Builds for Apple silicon lack oneDNN, and so this operator."""
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 @cache
