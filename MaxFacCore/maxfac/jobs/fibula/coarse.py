@@ -17,7 +17,6 @@ _BONE_HU = 150
 _CONTEXT_MM = 60
 """How far the network looks beyond a region of interest, so that a box around a fibula need not hold its tibia."""
 _MARGIN_MM = 20
-_NO = -20.0
 
 
 @dataclass(frozen=True)
@@ -35,18 +34,19 @@ def locate(scan: Scan, roi: Region | None, runtime: Runtime, approach: str, prog
     if min(grid.size) == 0 or min(scan.grid.part(scan.grid.box_around(grid.corners)).size) == 0:
         raise NotFoundError("The region of interest lies outside the scan. Move it onto the lower leg.")
     hu = scan.hu_on(grid, DARKEST_HU)
-    logits = np.full((2, *hu.shape), _NO, np.float32)
+    masks = np.zeros((2, *hu.shape), bool)
     whole = [(np.ones((len(hu), 1, hu.shape[2]), bool), 1)]
     halves = _halves(hu, grid) if approach == "unilateral" else None
-    for n, (own, direction) in enumerate(halves or whole):
+    parts = halves or whole
+    for n, (own, direction) in enumerate(parts):
         bone = (hu > _BONE_HU) & own
         if not bone.any():
             continue
         box = bounding_box(bone, int(_MARGIN_MM / grid.spacing[0]))
-        count = len(halves or whole)
-        found = runtime.logits(approach, scale_hu(hu[box][..., ::direction]), progress.part(n / count, (n + 1) / count))
-        np.copyto(logits[:, *box], found[..., ::direction], where=own[box[0], :, box[2]])
-    return Overview(grid, hu, logits[0] > 0, logits[1] > 0)
+        step = progress.part(n / len(parts), (n + 1) / len(parts))
+        found = runtime.logits(approach, scale_hu(hu[box][..., ::direction]), step) > 0
+        np.copyto(masks[:, *box], found[..., ::direction], where=own[box[0], :, box[2]])
+    return Overview(grid, hu, masks[0], masks[1])
 
 
 def body_cores(hu: np.ndarray, pixel_mm: float) -> tuple[np.ndarray, int]:

@@ -49,11 +49,9 @@ def fibula(
     """
     options = {"approach": approach, "side": side, "postprocess": postprocess}
     check_choices(**options, device=device, precision=precision)
-    region, weights, whole = (
-        None if roi is None else Region.from_points(roi),
-        Model.open("fibula", model),
-        Progress(progress),
-    )
+    region = None if roi is None else Region.from_points(roi)
+    weights = Model.open("fibula", model)
+    whole = Progress(progress)
     scan = Scan(image if isinstance(image, sitk.Image) else read_scan(image))
     runtime = Runtime(weights, device, precision)
 

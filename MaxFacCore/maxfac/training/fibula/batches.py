@@ -45,7 +45,7 @@ class FibulaBatches:
         if rng.random() < self._real_share and self._real_legs:
             return self._real_legs[rng.integers(len(self._real_legs))].patch(grid, rng, mirrored, 0.75)
         if self._network == "fine":
-            return simulated.fine_patch(grid, self._legs, rng)
+            return simulated.fine_patch(grid, self._legs, rng, mirrored)
         if draw < 0.14 and self._heads:
             return self._heads[rng.integers(len(self._heads))].patch(grid, rng, 0.5, 0.0)
         if draw < 0.23:

@@ -35,7 +35,7 @@ def _inset_mm(scanner: Scanner) -> float:
     return float(np.interp(scanner.blur_mm, [0.45, 0.75], [0.0, 0.35]))
 
 
-def fine_patch(grid: Grid, legs: list[LegShape], rng: np.random.Generator) -> Patch:
+def fine_patch(grid: Grid, legs: list[LegShape], rng: np.random.Generator, mirrored: float) -> Patch:
     """Close to a left fibula, and more often at its ends, which are the hard parts."""
     leg, canvas, scanner = legs[rng.integers(len(legs))], Canvas(grid, rng), Scanner.random(rng)
     bottom, top = leg.fibula_line[[0, -1], 2]
@@ -44,7 +44,7 @@ def fine_patch(grid: Grid, legs: list[LegShape], rng: np.random.Generator) -> Pa
     z = rng.choice(places, p=[0.42, 0.24, 0.26, 0.08])
     centre = [*(np.interp(z, leg.fibula_line[:, 2], leg.fibula_line[:, n]) for n in (0, 1)), z]
     centre += rng.normal([-2, -1, 0], 5 if rng.random() < 0.85 else 15)
-    points = transform(points_of(grid), random_pose(rng, 7, 25, 0.05), centre)
+    points = transform(points_of(grid), random_pose(rng, 7, 25, mirrored), centre)
     return _scanned(canvas, scanner, paint_leg(canvas, leg, points, Findings.random(rng, z), _inset_mm(scanner)))
 
 
