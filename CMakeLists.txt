@@ -4,15 +4,16 @@ project(MaxFac)
 
 set(EXTENSION_HOMEPAGE "https://github.com/MaxFac/SlicerMaxFac")
 set(EXTENSION_CONTRIBUTORS "MaxFac maintainers")
-set(EXTENSION_DESCRIPTION "Finds both fibulas in a leg CT, as segments and surface models for planning jaw reconstruction. Research software, not a medical device.")
+set(EXTENSION_DESCRIPTION "Finds the mandible or all bone in a dental cone-beam CT with metal, and both fibulas in a leg CT, as segments and surface models for planning jaw reconstruction. Research software, not a medical device.")
 set(EXTENSION_ICONURL "https://raw.githubusercontent.com/MaxFac/SlicerMaxFac/main/Resources/MaxFac.png")
-set(EXTENSION_SCREENSHOTURLS "https://raw.githubusercontent.com/MaxFac/SlicerMaxFac/main/Resources/FibulaSegmentation.png")
+set(EXTENSION_SCREENSHOTURLS "https://raw.githubusercontent.com/MaxFac/SlicerMaxFac/main/Resources/DentalAISegmentation.png")
 set(EXTENSION_DEPENDS "NA")
 
 find_package(Slicer REQUIRED)
 include(${Slicer_USE_FILE})
 
 add_subdirectory(MaxFacCore)
+add_subdirectory(DentalAISegmentation)
 add_subdirectory(FibulaSegmentation)
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})

@@ -16,9 +16,11 @@ lint: .venv/.dev
 
 accuracy: .venv/.dev
 	cd Testing && ../$(BIN)/python -m benchmarks.fibula_accuracy
+	cd Testing && ../$(BIN)/python -m benchmarks.head_accuracy
 
 bench: .venv/.bench
 	cd Testing && ../$(BIN)/python -m benchmarks.fibula_speed
+	cd Testing && ../$(BIN)/python -m benchmarks.head_speed
 
 screenshots: .venv/.dev
 	cd Testing && ../$(BIN)/python -m benchmarks.screenshots
@@ -32,4 +34,5 @@ screenshots: .venv/.dev
 
 .venv/.bench: .venv/.dev
 	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[dev,bench]'
+	$(BIN)/pip install --quiet --no-deps dlsia==0.3.4  # its MS-D needs none of its 30 dependencies
 	touch $@

@@ -1,14 +1,11 @@
 """Segments the left and right fibula in a leg CT."""
 
-import time
 from typing import Any
 
-import slicer
 from slicer.i18n import tr as _
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule
 
 from MaxFacSlicer import logic, panel, selftest
-from MaxFacSlicer.models import modelsOf
 
 
 class FibulaSegmentation(ScriptedLoadableModule):
@@ -32,7 +29,8 @@ class FibulaSegmentation(ScriptedLoadableModule):
 class FibulaSegmentationLogic(logic.JobLogic):
     """From the console: `slicer.util.getModuleLogic("FibulaSegmentation").run(volume)`."""
 
-    job = "fibula"
+    def jobFor(self, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        return "fibula", options
 
 
 class FibulaSegmentationWidget(panel.JobWidget):
@@ -40,28 +38,7 @@ class FibulaSegmentationWidget(panel.JobWidget):
 
 
 class FibulaSegmentationTest(selftest.JobTest):
-    def runTest(self) -> None:
-        try:
-            self.test_applyCorrectAndExport()
-        finally:
-            self.doCleanups()
-
     def test_applyCorrectAndExport(self) -> None:
-        slicer.mrmlScene.Clear(0)
-        folder = self.demoFolder()
-        widget = slicer.util.getModuleWidget("FibulaSegmentation")
-        widget.ui.volumeSelector.setCurrentNode(slicer.util.loadVolume(str(folder / "legs.nrrd")))
-        widget.ui.applyButton.click()
-        while not widget.ui.applyButton.enabled:
-            slicer.app.processEvents()
-            time.sleep(0.02)
-
-        result = widget.ui.resultSelector.currentNode()
-        self.assertIsNotNone(result, widget.ui.statusLabel.text)
-        models = modelsOf(result)
+        models = self.applyAndExport("FibulaSegmentation", "fibula", "legs.nrrd")
         self.assertEqual(set(models), {"left_fibula", "right_fibula"})
         self.assertLess(models["left_fibula"].GetPolyData().GetCenter()[0], 0, "in RAS, left is negative")
-        self.assertEqual(len(widget.logic.exportSurfaces(result, folder)), 2)
-        if slicer.util.mainWindow():
-            widget.ui.correctButton.click()
-            self.assertEqual(slicer.util.getModuleWidget("SegmentEditor").editor.segmentationNode(), result)

@@ -22,6 +22,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/cli/compare.py
   maxfac/cli/demo.py
   maxfac/cli/options.py
+  maxfac/cli/prepare.py
   maxfac/cli/segment.py
   maxfac/cli/train.py
   maxfac/errors.py
@@ -33,11 +34,17 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/imaging/labels.py
   maxfac/imaging/limits.py
   maxfac/imaging/metrics.py
+  maxfac/imaging/painting.py
   maxfac/imaging/picture.py
   maxfac/imaging/region.py
+  maxfac/imaging/registration.py
   maxfac/imaging/scan.py
   maxfac/imaging/surfaces.py
   maxfac/jobs/__init__.py
+  maxfac/jobs/bone/__init__.py
+  maxfac/jobs/bone/pipeline.py
+  maxfac/jobs/bone/slices.py
+  maxfac/jobs/checks.py
   maxfac/jobs/fibula/__init__.py
   maxfac/jobs/fibula/coarse.py
   maxfac/jobs/fibula/conventions.py
@@ -45,10 +52,18 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/fibula/legs.py
   maxfac/jobs/fibula/pipeline.py
   maxfac/jobs/fibula/sides.py
+  maxfac/jobs/mandible/__init__.py
+  maxfac/jobs/mandible/conventions.py
+  maxfac/jobs/mandible/locator.py
+  maxfac/jobs/mandible/outline.py
+  maxfac/jobs/mandible/pipeline.py
+  maxfac/jobs/mandible/prior.py
   maxfac/networks/__init__.py
   maxfac/networks/devices.py
   maxfac/networks/models.py
+  maxfac/networks/msd.py
   maxfac/networks/runtime.py
+  maxfac/networks/saseg.py
   maxfac/networks/tensors.py
   maxfac/networks/unet.py
   maxfac/progress.py
@@ -56,6 +71,17 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/simulation/canvas.py
   maxfac/simulation/clutter.py
   maxfac/simulation/fields.py
+  maxfac/simulation/head/__init__.py
+  maxfac/simulation/head/anatomy.py
+  maxfac/simulation/head/assembly.py
+  maxfac/simulation/head/findings.py
+  maxfac/simulation/head/pose.py
+  maxfac/simulation/head/procedural.py
+  maxfac/simulation/head/scans.py
+  maxfac/simulation/head/skeleton.py
+  maxfac/simulation/head/surgery.py
+  maxfac/simulation/head/teeth.py
+  maxfac/simulation/head/tissues.py
   maxfac/simulation/leg/__init__.py
   maxfac/simulation/leg/assembly.py
   maxfac/simulation/leg/bones.py
@@ -63,7 +89,10 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/simulation/leg/scans.py
   maxfac/simulation/leg/shape.py
   maxfac/simulation/leg/tissues.py
+  maxfac/simulation/samples.py
   maxfac/simulation/scanner.py
+  maxfac/simulation/spots.py
+  maxfac/simulation/xray.py
   maxfac/structures.py
   maxfac/training/__init__.py
   maxfac/training/fibula/__init__.py
@@ -71,16 +100,32 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/training/fibula/real.py
   maxfac/training/fibula/recipe.py
   maxfac/training/fibula/simulated.py
+  maxfac/training/head/__init__.py
+  maxfac/training/head/cases.py
+  maxfac/training/head/mean_shape.py
+  maxfac/training/head/overviews.py
+  maxfac/training/head/real.py
+  maxfac/training/head/recipe.py
+  maxfac/training/head/simulated.py
+  maxfac/training/head/slices.py
+  maxfac/training/head/variation.py
   maxfac/training/losses.py
+  maxfac/training/runs.py
   maxfac/training/trainer.py
   )
 
 set(MODULE_PYTHON_RESOURCES
   Resources/UI/MaxFacPanel.ui
+  maxfac/models/bone/card.json
+  maxfac/models/bone/msd.safetensors
   maxfac/models/fibula/bilateral.safetensors
   maxfac/models/fibula/card.json
   maxfac/models/fibula/fine.safetensors
   maxfac/models/fibula/unilateral.safetensors
+  maxfac/models/mandible/card.json
+  maxfac/models/mandible/locator.safetensors
+  maxfac/models/mandible/prior.nrrd
+  maxfac/models/mandible/saseg.safetensors
   )
 
 slicerMacroBuildScriptedModule(

@@ -27,3 +27,19 @@ def shins():
     from maxfac.simulation.leg.scans import simulate_legs
 
     return simulate_legs(heights_mm=(100, 200))
+
+
+@pytest.fixture(scope="session")
+def head():
+    """A simulated cone-beam CT of 0.7 mm with braces, fillings and crowns, and its truth."""
+    from scans import simulated_head
+
+    return simulated_head(restored=0.3, braces=True)
+
+
+@pytest.fixture(scope="session")
+def small_field():
+    """The same, of the left molars only."""
+    from scans import simulated_head
+
+    return simulated_head(restored=0.3, pixel_mm=0.4, width_mm=55, height_mm=45, centre=(20, -20, -5))

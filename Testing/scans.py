@@ -68,3 +68,21 @@ def write_dicom(image, folder, skip=()):
         data.ImageOrientationPatient = (grid.steps / grid.spacing).T[:2].ravel().round(6).tolist()
         data.PixelSpacing = grid.spacing[1::-1].round(6).tolist()
         data.save_as(folder / f"{series[-6:]}{9999 - k}", enforce_file_format=True)
+
+
+def simulated_head(seed=1, pixel_mm=0.7, width_mm=150, height_mm=105, centre=(0, 5, 8), **findings):
+    from maxfac.simulation.head.findings import Findings
+    from maxfac.simulation.head.procedural import procedural_head
+    from maxfac.simulation.head.scans import Protocol, simulate_head
+    from maxfac.simulation.scanner import Scanner
+
+    scanner = Scanner(pixel_mm, pixel_mm, blur_mm=0.35, noise_hu=40, shading_hu=40)
+    protocol = Protocol(scanner, width_mm=width_mm, height_mm=height_mm, centre=centre)
+    return simulate_head(procedural_head(), Findings(**findings), protocol, np.random.default_rng(seed))
+
+
+def jaw_dice(labels, reference):
+    """Against an outline without crowns: where that holds a tooth, the tooth counts as mandible."""
+    found, outlined = voxels(labels), voxels(reference) > 0
+    jaw = (found == 1) | ((found == 2) & outlined)
+    return 2 * np.sum(jaw & outlined) / (jaw.sum() + outlined.sum())

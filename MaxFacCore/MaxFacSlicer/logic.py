@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import qt
 import slicer
@@ -103,9 +103,9 @@ class Run(slicer.util.VTKObservationMixin):
 
 
 class JobLogic(ScriptedLoadableModuleLogic):
-    """A module's logic names its job; options are those of the `maxfac` function of that name."""
-
-    job: ClassVar[str]
+    def jobFor(self, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """The name of the `maxfac` function that these options ask for, and the options to pass to it."""
+        raise NotImplementedError
 
     def start(
         self,
@@ -114,17 +114,18 @@ class JobLogic(ScriptedLoadableModuleLogic):
         roi: slicer.vtkMRMLMarkupsROINode | None = None,
         model: str | Path | None = None,
         onChange: Callable[[Run], None] = lambda run: None,
-        **options: str,
+        **options: str | float,
     ) -> Run:
         """Start the job in the background, after asking to install any missing package."""
         geometry.scanOf(volume)
         check_choices(**options)
+        job, passed = self.jobFor(options)
         ensurePackages()
         files = {
             "roi": geometry.cornersOf(roi, volume) if roi else None,
             "model": str(Path(model).absolute()) if model else None,
         }
-        return Run(self.job, volume, {**options, **files}, onChange)
+        return Run(job, volume, {**passed, **files}, onChange)
 
     def run(self, volume: slicer.vtkMRMLVolumeNode, **options: Any) -> slicer.vtkMRMLSegmentationNode:
         """Like `start`, but return the segmentation when it is there, or raise `maxfac.MaxFacError`."""

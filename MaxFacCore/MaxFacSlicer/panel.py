@@ -23,6 +23,8 @@ _FORM = Path(__file__).parent.parent / "Resources" / "UI" / "MaxFacPanel.ui"
 
 class JobWidget(ScriptedLoadableModuleWidget):
     logicClass: ClassVar[type[JobLogic]]
+    inputsForm: ClassVar[str | None] = None
+    """A further form of the module's, with what is chosen before every Apply."""
 
     def setup(self) -> None:
         super().setup()
@@ -31,9 +33,11 @@ class JobWidget(ScriptedLoadableModuleWidget):
         form = slicer.util.loadUI(str(_FORM))
         options = slicer.util.loadUI(self.resourcePath(f"UI/{self.moduleName}.ui"))
         slicer.util.findChild(form, "advancedSection").layout().addWidget(options)
+        if self.inputsForm:
+            form.layout().insertWidget(1, slicer.util.loadUI(self.resourcePath(f"UI/{self.inputsForm}.ui")))
         self.layout.addWidget(form)
         self.ui = ui = slicer.util.childWidgetVariables(form)
-        self.settings = Settings(self.logic.getParameterNode, vars(ui), self._refresh)
+        self.settings = Settings(self.logic.getParameterNode, vars(ui), self.refresh)
 
         ui.applyButton.connect("clicked()", self.onApply)
         ui.cancelButton.connect("clicked()", self.onCancel)
@@ -50,13 +54,17 @@ class JobWidget(ScriptedLoadableModuleWidget):
         self.onCancel()
         self.settings.removeObservers()
 
+    def options(self) -> dict[str, Any]:
+        """Keyword arguments for the logic."""
+        return self.settings.options()
+
     def onApply(self) -> None:
         self._say("")
         try:
-            self._run = self.logic.start(self.settings.node("volume"), onChange=self._onRun, **self.settings.options())
+            self._run = self.logic.start(self.settings.node("volume"), onChange=self._onRun, **self.options())
         except Exception as error:
             self._sayError(error)
-        self._refresh()
+        self.refresh()
 
     def onCancel(self) -> None:
         if self._run:
@@ -108,9 +116,9 @@ class JobWidget(ScriptedLoadableModuleWidget):
             self.settings.setNode("result", run.result)
             if slicer.app.layoutManager():
                 slicer.util.resetThreeDViews()
-        self._refresh()
+        self.refresh()
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         ui, volume, result = self.ui, self.settings.node("volume"), self.settings.node("result")
         ui.applyButton.enabled = volume is not None and self._run is None
         ui.applyButton.toolTip = _("Segment the volume.") if volume else _("Load a scan first.")

@@ -6,11 +6,11 @@ from typing import Any
 import slicer
 import vtk
 
-from maxfac.choices import CHOICES
+from maxfac.choices import CHOICES, NUMBERS
 
 
 class Settings(slicer.util.VTKObservationMixin):
-    """Widgets are found by name: `<role>Selector` for a node, `<option>ComboBox` for a choice, and `modelPath`."""
+    """Widgets are found by name: `<role>Selector`, `<choice>ComboBox`, `<number>SpinBox` and `modelPath`."""
 
     def __init__(self, parameterNode: Callable[[], Any], widgets: dict[str, Any], onChange: Callable[[], None]) -> None:
         super().__init__()
@@ -18,6 +18,7 @@ class Settings(slicer.util.VTKObservationMixin):
         self._onChange = onChange
         self._selectors = {name.removesuffix("Selector"): w for name, w in widgets.items() if name.endswith("Selector")}
         self._choices = {name: widgets[f"{name}ComboBox"] for name in CHOICES if f"{name}ComboBox" in widgets}
+        self._numbers = {name: widgets[f"{name}SpinBox"] for name in NUMBERS if f"{name}SpinBox" in widgets}
         self._modelPath = widgets["modelPath"]
         self._deaf = False
 
@@ -26,6 +27,9 @@ class Settings(slicer.util.VTKObservationMixin):
             selector.connect("currentNodeChanged(vtkMRMLNode*)", self._unlessDeaf(self.setNode, role))
         for name, comboBox in self._choices.items():
             comboBox.connect("currentIndexChanged(int)", self._unlessDeaf(self._setChoice, name))
+        for name, spinBox in self._numbers.items():
+            spinBox.setRange(NUMBERS[name].least, NUMBERS[name].most)
+            spinBox.connect("valueChanged(double)", self._unlessDeaf(self._setText, name))
         self._modelPath.connect("currentPathChanged(QString)", self._unlessDeaf(self._setText, "model"))
         # While a scene opens or closes, selectors jump between nodes, which must not overwrite what was saved.
         scene = slicer.mrmlScene
@@ -49,9 +53,9 @@ class Settings(slicer.util.VTKObservationMixin):
             parameters.Modified()
 
     def options(self) -> dict[str, Any]:
-        """Keyword arguments for the logic."""
-        model = self._parameterNode().GetParameter("model")
-        return {"roi": self.node("roi"), "model": model, **{name: self._choice(name) for name in self._choices}}
+        options = {"roi": self.node("roi"), "model": self._parameterNode().GetParameter("model")}
+        options |= {name: self._choice(name) for name in self._choices}
+        return options | {name: self._number(name) for name in self._numbers}
 
     def show(self, *_: Any) -> None:
         """Bring the widgets up to date."""
@@ -63,6 +67,9 @@ class Settings(slicer.util.VTKObservationMixin):
                 selector.setCurrentNode(self.node(role))
             for name, comboBox in self._choices.items():
                 comboBox.currentIndex = CHOICES[name].index(self._choice(name))
+            for name, spinBox in self._numbers.items():
+                if spinBox.value != self._number(name):  # setting it would reformat what is being typed
+                    spinBox.value = self._number(name)
             if self._modelPath.currentPath != (model := self._parameterNode().GetParameter("model")):
                 self._modelPath.currentPath = model
         finally:
@@ -73,11 +80,14 @@ class Settings(slicer.util.VTKObservationMixin):
         stored = self._parameterNode().GetParameter(name)
         return stored if stored in CHOICES[name] else CHOICES[name][0]
 
+    def _number(self, name: str) -> float:
+        return float(self._parameterNode().GetParameter(name) or NUMBERS[name].default)
+
     def _setChoice(self, name: str, index: int) -> None:
         self._setText(name, CHOICES[name][index])
 
-    def _setText(self, name: str, text: str) -> None:
-        self._parameterNode().SetParameter(name, text)
+    def _setText(self, name: str, value: str | float) -> None:
+        self._parameterNode().SetParameter(name, str(value))
 
     def _unlessDeaf(self, store: Callable[[str, Any], None], name: str) -> Callable[[Any], None]:
         return lambda value: None if self._deaf else store(name, value)

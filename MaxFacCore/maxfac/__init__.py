@@ -11,12 +11,20 @@ from maxfac.errors import MaxFacError, NotFoundError
 if TYPE_CHECKING:
     from maxfac.imaging.files import read_scan
     from maxfac.imaging.metrics import compare
+    from maxfac.jobs.bone.pipeline import bone
     from maxfac.jobs.fibula.pipeline import fibula
+    from maxfac.jobs.mandible.pipeline import mandible
 
-__version__ = "0.1.0"
-__all__ = ["MaxFacError", "NotFoundError", "compare", "fibula", "read_scan"]
+__version__ = "0.2.0"
+__all__ = ["MaxFacError", "NotFoundError", "bone", "compare", "fibula", "mandible", "read_scan"]
 
-_HOMES = {"compare": "imaging.metrics", "fibula": "jobs.fibula.pipeline", "read_scan": "imaging.files"}
+_HOMES = {
+    "bone": "jobs.bone.pipeline",
+    "compare": "imaging.metrics",
+    "fibula": "jobs.fibula.pipeline",
+    "mandible": "jobs.mandible.pipeline",
+    "read_scan": "imaging.files",
+}
 
 
 def __getattr__(name: str) -> Any:

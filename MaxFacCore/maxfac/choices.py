@@ -1,5 +1,8 @@
 """The values that options may take. The command line and the panels read them without importing torch."""
 
+from numbers import Real
+from typing import NamedTuple
+
 from maxfac.errors import MaxFacError
 
 CHOICES = {
@@ -8,13 +11,28 @@ CHOICES = {
     "approach": ("unilateral", "bilateral"),
     "side": ("auto", "left", "right"),
     "postprocess": ("none", "paper"),
+    "structure": ("mandible", "bone"),
+    "resolution": ("auto", "scan"),
 }
 """The first of each is the default."""
 
 
-def check_choices(**options: str) -> None:
+class Range(NamedTuple):
+    default: float
+    least: float
+    most: float
+
+
+NUMBERS = {"cutoff": Range(0.7, 0.01, 0.99)}
+
+
+def check_choices(**options: object) -> None:
     for name, value in options.items():
-        if name not in CHOICES:
+        if name in NUMBERS:
+            _, least, most = NUMBERS[name]
+            if not (isinstance(value, Real) and least <= float(value) <= most):
+                raise MaxFacError(f"{name} is {value!r}, but must be a number from {least} to {most}.")
+        elif name not in CHOICES:
             raise TypeError(f"There is no option {name!r}.")
-        if value not in CHOICES[name]:
+        elif value not in CHOICES[name]:
             raise MaxFacError(f"{name} is {value!r}, but must be one of: {', '.join(CHOICES[name])}.")

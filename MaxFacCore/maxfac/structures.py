@@ -30,4 +30,8 @@ class Structure:
 LEFT_FIBULA = Structure(1, "Left fibula", (0.95, 0.66, 0.25), "SCT^87342007^Fibula", "SCT^7771000^Left")
 RIGHT_FIBULA = Structure(2, "Right fibula", (0.33, 0.69, 0.90), "SCT^87342007^Fibula", "SCT^24028007^Right")
 
-STRUCTURES = {"fibula": (LEFT_FIBULA, RIGHT_FIBULA)}
+MANDIBLE = Structure(1, "Mandible", (0.87, 0.78, 0.40), "SCT^91609006^Mandible")
+LOWER_TEETH = Structure(2, "Lower teeth", (1.0, 0.98, 0.86), "SCT^38199008^Tooth")
+BONE = Structure(1, "Bone", (0.95, 0.84, 0.57), "SCT^272673000^Bone", category="SCT^85756007^Tissue")
+
+STRUCTURES = {"fibula": (LEFT_FIBULA, RIGHT_FIBULA), "mandible": (MANDIBLE, LOWER_TEETH), "bone": (BONE,)}

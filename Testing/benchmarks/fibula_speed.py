@@ -1,32 +1,15 @@
 """The table in docs/performance.md: `python -m benchmarks.fibula_speed [--no-peer]`, on an otherwise idle machine."""
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.timing import TOOLS, in_slicer, measure, median
+
 CHECK = Path(__file__).resolve().parents[3] / "shared/data/leg/check"
-TOOLS = Path(sys.executable).parent
 REPEATS = 3
-
-
-def measure(*command):
-    """Seconds, the largest process's peak memory in GB, and what it printed."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(output)
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9, output
-
-
-def median(rows):
-    return sorted(rows)[len(rows) // 2]
 
 
 def nnunet(scan, folder):
@@ -50,8 +33,7 @@ def main(folder, peer):
             seconds, memory, output = median([measure(*command, *extra) for _ in range(REPEATS)])
             ours.setdefault("default", seconds)
             print(f"  command {' '.join(extra[:1])}: {seconds:.1f} s, {memory:.2f} GB. {output.splitlines()[-1]}")
-        *_, output = measure(sys.executable, "-m", "benchmarks.in_slicer", scan)
-        print("  panel {:.1f} s, console {:.1f} s, longest freeze {:.1f} s".format(*map(float, output.split()[-3:])))
+        print(" ", in_slicer(scan, "FibulaSegmentation"))
         if peer and scan.parent == CHECK:
             seconds, memory, _ = nnunet(scan, folder)
             print(f"  nnU-Net: {seconds:.0f} s, {memory:.2f} GB, {seconds / ours['default']:.1f} times as long")

@@ -10,20 +10,35 @@ from slicer_host.views import window_picture
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
-if __name__ == "__main__":
-    slicer_host.start(CHECKOUT)
+
+def screenshot(module, scan, level, segment, centre_of):
     from MaxFacSlicer.models import modelsOf
 
-    volume = slicer.util.loadVolume(CHECKOUT.parent / "shared/data/leg/check/visible_human_female.nii.gz")
+    slicer.mrmlScene.Clear(0)
+    volume = slicer.util.loadVolume(CHECKOUT.parent / "shared/data" / scan)
     volume.GetDisplayNode().AutoWindowLevelOff()
-    volume.GetDisplayNode().SetWindowLevel(1600, 400)
-    ui = slicer.util.getModuleWidget("FibulaSegmentation").ui
+    volume.GetDisplayNode().SetWindowLevel(*level)
+    ui = slicer.util.getModuleWidget(module).ui
     ui.applyButton.click()
     while not ui.applyButton.enabled:
         slicer.app.processEvents()
         time.sleep(0.02)
-    points = slicer.util.arrayFromModelPoints(modelsOf(ui.resultSelector.currentNode())["left_fibula"])
-    centre = points[points[:, 2] < points[:, 2].min() + 110].mean(axis=0)
-    window_picture("FibulaSegmentation", volume, centre).save(
-        CHECKOUT / "Resources/FibulaSegmentation.png", optimize=True
+    points = slicer.util.arrayFromModelPoints(modelsOf(ui.resultSelector.currentNode())[segment])
+    window_picture(module, volume, centre_of(points), four_up="head" in scan).save(
+        CHECKOUT / f"Resources/{module}.png", optimize=True
     )
+
+
+def lower_shaft(points):
+    return points[points[:, 2] < points[:, 2].min() + 110].mean(axis=0)
+
+
+def molar_crowns(points):
+    molars = points[points[:, 0] < points[:, 0].min() + 10]
+    return molars[molars[:, 2] > molars[:, 2].mean()].mean(axis=0)
+
+
+if __name__ == "__main__":
+    slicer_host.start(CHECKOUT)
+    screenshot("DentalAISegmentation", "head/check/chapel_hill_metal.nii.gz", (2400, 1600), "lower_teeth", molar_crowns)
+    screenshot("FibulaSegmentation", "leg/check/visible_human_female.nii.gz", (1600, 400), "left_fibula", lower_shaft)

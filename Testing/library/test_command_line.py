@@ -8,6 +8,7 @@ from PIL import Image
 
 from maxfac.cli import main
 from maxfac.imaging.grid import Grid
+from maxfac.structures import STRUCTURES
 from scans import dice, enclosed_mm3, read_stl, voxels, with_voxels, write_dicom
 
 
@@ -63,6 +64,8 @@ def test_compare_prints_json_by_label(shins, tmp_path, capsys):
 
 def test_the_demo_writes_labels_surfaces_and_a_picture(tmp_path):
     assert main(["demo", "-o", str(tmp_path)]) == 0
-    assert len(list(tmp_path.glob("*.stl"))) == 2
+    assert {path.stem for path in tmp_path.glob("*.stl")} == {
+        f"{job}_{structure.key}" for job, structures in STRUCTURES.items() for structure in structures
+    }
     assert sitk.ReadImage(tmp_path / "fibula.seg.nrrd").GetMetaData("Segment1_Name") == "Right fibula"
-    assert len(Image.open(tmp_path / "fibula.png").getcolors(10**6)) > 300
+    assert all(len(Image.open(tmp_path / f"{job}.png").getcolors(10**6)) > 300 for job in STRUCTURES)

@@ -10,6 +10,7 @@ from maxfac.networks.devices import Device
 from maxfac.networks.models import SHIPPED, Model
 from maxfac.networks.unet import UNet
 from maxfac.simulation.leg.shape import procedural_leg
+from maxfac.training import trainer
 from maxfac.training.fibula import batches
 from maxfac.training.fibula.recipe import PRESETS
 from maxfac.training.losses import LOSSES, UNKNOWN
@@ -58,6 +59,19 @@ def test_a_checkpoint_is_not_resumed_with_other_settings(tmp_path):
         trained(tmp_path / "run")
 
 
+def test_training_stops_early_once_validation_no_longer_improves(tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "EPOCH_STEPS", 5)
+    steps, network = [], UNet([[4, 4], [4, 4]], [4], 1)
+
+    def opposite(rng):
+        image, target = speckles(rng)
+        return image, 1 - target
+
+    schedule = Schedule(1000, 0.05, "dice+bce", anneal=False, patience=2)
+    train(network, speckles, schedule, tmp_path / "run", Device("cpu"), lambda step, _: steps.append(step), 5, opposite)
+    assert 15 <= steps[-1] < 200
+
+
 @pytest.mark.parametrize("loss", LOSSES.values())
 def test_unknown_voxels_teach_nothing(loss):
     logits, target = torch.zeros(1, 1, 4, 4, 4, requires_grad=True), torch.ones(1, 1, 4, 4, 4)
@@ -67,7 +81,7 @@ def test_unknown_voxels_teach_nothing(loss):
 
 
 def test_the_papers_network_widens_from_16_to_512_channels():
-    network = UNet(PRESETS["paper"].encoder, PRESETS["paper"].decoder, 2).eval()
+    network = UNet(**PRESETS["paper"].architecture).eval()
     widths = [module.out_channels for module in network.modules() if isinstance(module, torch.nn.Conv3d)]
     assert (widths[0], max(widths)) == (16, 512)
     assert network(torch.zeros(1, 1, 16, 16, 32)).shape == (1, 2, 16, 16, 32)

@@ -48,7 +48,7 @@ class Views:
 
         return self._render("Slice", node, size, prepare)
 
-    def threeD(self, size):
+    def threeD(self, size, azimuth=0):
         logic = slicer.vtkMRMLViewLogic()
         logic.SetMRMLApplicationLogic(self._application)
         logic.SetMRMLScene(slicer.mrmlScene)
@@ -59,6 +59,7 @@ class Views:
             renderer.SetBackground(node.GetBackgroundColor())
             renderer.SetBackground2(node.GetBackgroundColor2())
             renderer.GetRenderWindow().Render()
+            renderer.GetActiveCamera().Azimuth(azimuth)
             renderer.ResetCamera()
             renderer.GetActiveCamera().Zoom(1.25)
 
@@ -99,18 +100,20 @@ def panel_picture(module_name, size):
     return Image.fromarray(np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3])
 
 
-def window_picture(module_name, volume, centre, height=640):
-    """The panel, three planes through an RAS point, and the 3D view."""
-    views = slicer.app.layoutManager()
-    parts = [
-        panel_picture(module_name, (420, height)),
-        views.slice(volume, "Axial", centre, 330, (240, height)),
-        views.slice(volume, "Coronal", centre, 330, (240, height)),
-        views.slice(volume, "Sagittal", centre, 330, (200, height)),
-        views.threeD((340, height)),
-    ]
-    sheet, x = Image.new("RGB", (sum(part.width + 3 for part in parts) - 3, height), "white"), 0
-    for part in parts:
-        sheet.paste(part, (x, 0))
-        x += part.width + 3
+def window_picture(module_name, volume, centre, four_up=False, height=640):
+    """The panel, three planes through an RAS point, and the 3D view: in a row for a long bone, or else two by two."""
+    views, planes, half = slicer.app.layoutManager(), ("Axial", "Coronal", "Sagittal"), height // 2
+    if four_up:
+        parts = [views.slice(volume, plane, centre, 150, (420, half - 2)) for plane in planes]
+        parts.append(views.threeD((420, half - 2), azimuth=40))
+        places = [(423 * (1 + n % 2), (half + 2) * (n // 2)) for n in range(4)]
+    else:
+        parts = [
+            views.slice(volume, plane, centre, 330, (200 if plane == "Sagittal" else 240, height)) for plane in planes
+        ]
+        parts.append(views.threeD((340, height)))
+        places = [(x, 0) for x in (423, 666, 909, 1112)]
+    sheet = Image.new("RGB", (places[-1][0] + parts[-1].width, height), "white")
+    for part, place in zip([panel_picture(module_name, (420, height)), *parts], [(0, 0), *places], strict=True):
+        sheet.paste(part, place)
     return sheet

@@ -6,11 +6,13 @@ from pathlib import Path
 import maxfac
 from maxfac.cli.options import Commands
 from maxfac.cli.segment import save_result
+from maxfac.structures import STRUCTURES
 
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser("demo", help="run every job on a simulated scan")
     parser.add_argument("-o", "--output", type=Path, default=Path("demo"), metavar="DIR", help="default: %(default)s")
+    parser.add_argument("--job", choices=list(STRUCTURES), help="run only this one")
     parser.set_defaults(run=_run)
 
 
@@ -18,16 +20,19 @@ def _run(options: argparse.Namespace) -> None:
     import SimpleITK as sitk
 
     from maxfac.imaging.picture import picture
-    from maxfac.simulation.leg.render import Findings
-    from maxfac.simulation.leg.scans import simulate_legs
+    from maxfac.simulation.samples import SAMPLES
 
     folder = options.output
     folder.mkdir(parents=True, exist_ok=True)
-    print("Simulating a CT angiogram of two legs")
-    scan, truth = simulate_legs(findings=Findings(contrast=True))
-    sitk.WriteImage(scan, str(folder / "legs.nrrd"))
-    labels = maxfac.fibula(scan)
-    save_result(labels, folder / "fibula.seg.nrrd", folder)
-    picture(scan, labels).save(folder / "fibula.png")
-    dice = " and ".join(f"{scores['dice']:.3f}" for scores in maxfac.compare(labels, truth).values())
-    print(f"Dice against the simulated truth: {dice}\nScan, labels, surfaces and a picture are in {folder}")
+    for sample in SAMPLES:
+        if jobs := [job for job in sample.jobs if options.job in (None, job)]:
+            print(f"Simulating {sample.description}")
+            scan, *truths = sample.simulate()
+            sitk.WriteImage(scan, str(folder / f"{sample.name}.nrrd"))
+        for job in jobs:
+            labels = getattr(maxfac, job)(scan)
+            save_result(labels, folder / f"{job}.seg.nrrd", folder)
+            picture(scan, labels).save(folder / f"{job}.png")
+            scores = maxfac.compare(labels, truths[sample.jobs.index(job)]).values()
+            print(f"Dice against the simulated truth: {' and '.join(format(one['dice'], '.3f') for one in scores)}")
+    print(f"Scans, labels, surfaces and pictures are in {folder}")

@@ -1,4 +1,4 @@
-"""`maxfac fibula`: a scan in; labels and surfaces out."""
+"""`maxfac mandible`, `maxfac bone` and `maxfac fibula`: a scan in; labels and surfaces out."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import maxfac
+from maxfac.choices import NUMBERS
 from maxfac.cli.options import Commands, add_choice, add_hardware
 from maxfac.errors import MaxFacError
 
@@ -15,7 +16,26 @@ if TYPE_CHECKING:
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("fibula", help="segment the left (1) and right (2) fibula in a leg CT")
+    text = "segment the mandible (1) and the lower teeth (2) in a cone-beam CT or a head CT"
+    parser = _add_job(commands, "mandible", text, ("prior",))
+    parser.add_argument("--prior", type=Path, metavar="FILE", help="from maxfac mean-shape (default: the model's)")
+
+    text = "segment all bone and teeth (1) in a cone-beam CT or a head CT"
+    parser = _add_job(commands, "bone", text, ("cutoff", "resolution"))
+    text = "the probability above which a voxel is bone (default: %(default)s)"
+    parser.add_argument("--cutoff", type=float, default=NUMBERS["cutoff"].default, help=text)
+    add_choice(parser, "resolution", "auto averages voxels finer than 0.4 mm; scan keeps them")
+
+    text = "segment the left (1) and right (2) fibula in a leg CT"
+    parser = _add_job(commands, "fibula", text, ("approach", "side", "postprocess"))
+    add_choice(parser, "approach", "find each leg's fibula on its own, or both at once")
+    add_choice(parser, "side", "the side of a single leg, if its anatomy leaves that unclear")
+    add_choice(parser, "postprocess", "paper erodes and smooths, which shrinks the bone")
+
+
+def _add_job(commands: Commands, job: str, text: str, own: tuple[str, ...]) -> argparse.ArgumentParser:
+    """`own` names the options that the caller adds."""
+    parser = commands.add_parser(job, help=text)
     parser.add_argument("scan", type=Path, metavar="SCAN", help="NIfTI, NRRD, MetaImage or a DICOM folder")
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="LABELS", help=".nii.gz, .nrrd or .seg.nrrd"
@@ -25,13 +45,9 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--roi", type=_corners, metavar="L,P,S,L,P,S", help="keep to the box between two corners, in mm"
     )
-    add_choice(parser, "approach", "find each leg's fibula on its own, or both at once")
-    add_choice(parser, "side", "the side of a single leg, if its anatomy leaves that unclear")
-    add_choice(parser, "postprocess", "paper erodes and smooths, which shrinks the bone")
     add_hardware(parser)
-    parser.set_defaults(
-        run=_run, job="fibula", passed=("model", "roi", "approach", "side", "postprocess", "device", "precision")
-    )
+    parser.set_defaults(run=_run, job=job, passed=("model", "roi", "device", "precision", *own))
+    return parser
 
 
 def _corners(text: str) -> list[list[float]]:

@@ -1,36 +1,70 @@
 """`maxfac train`: one network into a model folder. Repeating an interrupted command resumes it."""
 
 import argparse
+from dataclasses import fields
 from pathlib import Path
 
 from maxfac.cli.options import Commands, add_hardware
+from maxfac.errors import MaxFacError
+
+_DATA = "the public shapes and scans"
+_CASES = "labelled heads, from maxfac simulate"
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("train", help="train a network into a model folder")
-    parser.add_argument("job", choices=["fibula"])
-    parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="the public shapes and scans")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
-    parser.add_argument("--network", choices=["fine", "bilateral", "unilateral"], required=True)
-    parser.add_argument("--steps", type=int, default=8000)
+    jobs = commands.add_parser("train", help="train a network into a model folder").add_subparsers(
+        required=True, dest="job"
+    )
+    parser = _add_job(jobs, "fibula", ["fine", "bilateral", "unilateral"], 0.12)
+    parser.add_argument("--data", type=Path, required=True, metavar="DIR", help=_DATA)
+
+    parser = _add_job(jobs, "mandible", ["locator", "saseg"], 0.25)
+    parser.add_argument("--data", type=Path, metavar="DIR", help=f"{_DATA}; the locator needs them")
+    parser.add_argument("--cases", type=Path, metavar="DIR", help=f"{_CASES}; SASeg needs them")
+    parser.add_argument("--prior", type=Path, metavar="FILE", help="from maxfac mean-shape (default: the shipped one)")
+    parser.add_argument(
+        "--without", action="append", choices=["prior", "recurrence"], default=[], help="leave a part of SASeg out"
+    )
+
+    parser = _add_job(jobs, "bone", ["msd"], 0.2)
+    parser.add_argument("--cases", type=Path, required=True, metavar="DIR", help=_CASES)
+
+
+def _add_job(jobs: Commands, job: str, networks: list[str], real_share: float) -> argparse.ArgumentParser:
+    parser = jobs.add_parser(job, help=f"train {' or '.join(networks)}")
+    parser.add_argument("-o", "--output", dest="folder", type=Path, required=True, metavar="MODEL")
+    parser.add_argument("--network", choices=networks, required=len(networks) > 1, default=networks[0])
     parser.add_argument("--preset", choices=["narrow", "paper"], default="narrow")
-    parser.add_argument("--loss", choices=["dice", "dice+bce"], help="default: the preset's")
+    parser.add_argument("--steps", type=int, help="default: the preset's")
+    parser.add_argument(
+        "--loss", choices=["dice", "bce", "dice+bce", "combo", "dice+bce@0.7"], help="default: the preset's"
+    )
     parser.add_argument("--rate", type=float, help="the peak learning rate (default: the preset's)")
-    parser.add_argument("--real-share", type=float, default=0.12, metavar="SHARE", help="of patches from real legs")
+    parser.add_argument(
+        "--real-share", type=float, default=real_share, metavar="SHARE", help="of patches from real scans (%(default)s)"
+    )
     parser.add_argument("--start", type=Path, metavar="WEIGHTS", help="a .safetensors file in a model folder")
     parser.add_argument("--seed", type=int, default=0)
     add_hardware(parser)
     parser.set_defaults(run=_run)
+    return parser
 
 
 def _run(options: argparse.Namespace) -> None:
-    from maxfac.training.fibula.recipe import train_network
+    needed = {"locator": "data", "saseg": "cases"}.get(options.network)
+    if needed and getattr(options, needed) is None:
+        raise MaxFacError(f"The {options.network} network needs --{needed}.")
+    from maxfac.training.fibula.recipe import train_fibula
+    from maxfac.training.head.recipe import train_locator, train_msd, train_saseg
+    from maxfac.training.runs import Run
 
-    passed = ("steps", "preset", "loss", "rate", "real_share", "start", "seed", "device", "precision")
-    train_network(
-        options.network,
-        options.data,
-        options.output,
-        **{name: getattr(options, name) for name in passed},
-        report=lambda step, loss: print(f"step {step} of {options.steps}: loss {loss:.4f}", flush=True),
-    )
+    given = {field.name: getattr(options, field.name) for field in fields(Run) if field.name != "report"}
+    run = Run(**given, report=lambda step, loss: print(f"step {step}: loss {loss:.4f}", flush=True))
+    if run.job == "fibula":
+        train_fibula(run, options.data)
+    elif run.network == "locator":
+        train_locator(run, options.data, options.cases)
+    elif run.network == "saseg":
+        train_saseg(run, options.cases, options.prior, tuple(options.without))
+    else:
+        train_msd(run, options.cases)

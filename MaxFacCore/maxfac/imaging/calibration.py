@@ -45,8 +45,11 @@ class Calibration:
         return values * self.gain + self.offset
 
 
-def calibrate(voxels: np.ndarray) -> Calibration:
-    """The identity for a scan in HU; otherwise the line through its air and its soft tissue."""
+def calibrate(voxels: np.ndarray, *, head: bool = False) -> Calibration:
+    """The identity for a scan in HU; otherwise the line through its air and its soft tissue.
+
+    A leg's soft tissue may be mostly fat, but a head's is not.
+    """
     stride = max(1, round((voxels.size / _SAMPLES) ** (1 / 3)))
     values = voxels[::stride, ::stride, ::stride].astype(np.float64).ravel()
     levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
@@ -65,9 +68,10 @@ def calibrate(voxels: np.ndarray) -> Calibration:
     weights = np.sqrt(heights)  # so that the amount of air around the patient matters little
 
     candidates = [Calibration()]
-    for air, tissue in itertools.combinations(np.union1d(levels[spike], centres[_peaks(heights)]).tolist(), 2):
+    peaks = _peaks(heights) | (head & _broad_peaks(heights))
+    for air, tissue in itertools.combinations(np.union1d(levels[spike], centres[peaks]).tolist(), 2):
         if counts[np.abs(levels - air) < 0.1 * (tissue - air)].sum() > _LEAST_AIR * counts.sum():
-            gains = ((hu - _AIR_HU) / (tissue - air) for hu in (_MUSCLE_HU, _FAT_HU))
+            gains = ((hu - _AIR_HU) / (tissue - air) for hu in ([_MUSCLE_HU] if head else [_MUSCLE_HU, _FAT_HU]))
             candidates += [Calibration(gain, _AIR_HU - gain * air) for gain in gains]
     fits = np.array([np.average(_log_density(line(centres)), weights=weights) for line in candidates])
     scores = fits + np.log([line.gain for line in candidates])
@@ -94,3 +98,9 @@ def _peaks(heights: np.ndarray) -> np.ndarray:
     density = ndimage.gaussian_filter1d(heights / heights.sum(), 1.5, mode="constant")
     is_peak = (density == ndimage.maximum_filter1d(density, 11)) & (density > 0.0001)
     return is_peak & (density > 1.6 * ndimage.uniform_filter1d(density, 101))
+
+
+def _broad_peaks(heights: np.ndarray) -> np.ndarray:
+    """A cone beam's noise and shading can spread the soft tissue over a quarter of the histogram."""
+    density = ndimage.gaussian_filter1d(heights / heights.sum(), 6)
+    return (density == ndimage.maximum_filter1d(density, 61)) & (density > 0.003)

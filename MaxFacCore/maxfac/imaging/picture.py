@@ -32,7 +32,8 @@ def picture(image: sitk.Image, labels: sitk.Image) -> Image.Image:
         axes = np.stack([right, down, np.cross(right, down)], axis=1).astype(float)
         flat = grid.corners - np.outer((grid.corners - centre) @ axes[:, 2], axes[:, 2])
         if title == "Axial":
-            flat = centre + np.array([[-40, -40, 0], [40, 40, 0]])
+            flat = np.array([np.minimum(points.min(axis=0), centre - 40), np.maximum(points.max(axis=0), centre + 40)])
+            flat[:, 2] = centre[2]
         pixel_mm = (np.ptp(flat @ axes[:, 1]) + 40) / _HEIGHT
         plane = Grid.around(flat, [pixel_mm] * 3, (20, 20, 0), axes)
         grey = np.interp(scan.hu_on(plane, DARKEST_HU)[0], _WINDOW_HU, (0, 1))
@@ -62,7 +63,7 @@ def _front_view(surfaces: dict[Structure, Surface]) -> np.ndarray:
     points, colours = [], []
     for structure, surface in surfaces.items():
         corners = surface.points[surface.triangles]
-        count = int(np.clip(np.median(np.ptp(corners, axis=1).max(axis=1)) / pixel_mm + 2, 2, 8))
+        count = int(np.clip(np.median(np.ptp(corners, axis=1).max(axis=1)) / pixel_mm + 2, 2, 16))
         weights = np.array([(a, b, count - a - b) for a in range(count + 1) for b in range(count + 1 - a)]) / count
         light = np.clip((weights @ surface.normals[surface.triangles]) @ (-0.35, -0.87, 0.35), 0, 1).reshape(-1, 1)
         points.append((weights @ corners).reshape(-1, 3))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maxfac.errors import MaxFacError
+from maxfac.errors import MaxFacError, NotFoundError
 from maxfac.imaging.grid import Grid
 
 
@@ -34,3 +34,19 @@ class Region:
         """How far inside each point lies; negative outside."""
         shares = self.frame.indices(points)
         return (np.minimum(shares, 1 - shares) * self.frame.spacing).min(axis=1)
+
+    def surroundings(self, grid: Grid, scanned: Grid, margin_mm: float) -> Grid:
+        """The part of a grid around this box."""
+        part = grid.part(grid.box_around(self.frame.corners, int(margin_mm / grid.spacing.min())))
+        if min(part.size) == 0 or min(scanned.part(scanned.box_around(part.corners)).size) == 0:
+            raise NotFoundError("The region of interest lies outside the scan. Move it onto the bone.")
+        return part
+
+    def cut(self, logits: np.ndarray, grid: Grid) -> np.ndarray:
+        """Logits that are positive only within this box."""
+        cut = logits.copy()
+        for level, layer in enumerate(cut):
+            y, x = np.nonzero(layer > 0)
+            outside = self.depth_mm(grid.points(np.stack([x, y, np.full_like(x, level)], axis=1))) < 0
+            layer[y[outside], x[outside]] *= -1
+        return cut

@@ -9,16 +9,30 @@ from maxfac.imaging.limits import check_size
 
 DARKEST_HU = -1024.0
 BRIGHTEST_HU = 3071.0
+_DENSEST_AIR_HU = -800
 
 
 class Scan:
-    """Checks and calibrates an image, without copying it."""
+    """Checks and calibrates an image. It is copied only if it has padding that would not pass for air."""
 
-    def __init__(self, image: sitk.Image) -> None:
+    def __init__(self, image: sitk.Image, *, head: bool = False) -> None:
         check_size(image.GetSize(), image.GetSpacing(), image.GetNumberOfComponentsPerPixel())
         self._image = image
         self.grid = Grid.of(image)
-        self.calibration = calibrate(sitk.GetArrayViewFromImage(image))
+        self.calibration = calibrate(sitk.GetArrayViewFromImage(image), head=head)
+        if head:
+            self._blank_padding()
+
+    def _blank_padding(self) -> None:
+        """Around a cone beam's round field, every slice holds one arbitrary value."""
+        voxels = sitk.GetArrayViewFromImage(self._image)
+        if self.calibration(voxels[0, 0, :1].astype(float))[0] > _DENSEST_AIR_HU:
+            for axis in range(3):
+                slices = np.moveaxis(voxels, axis, 0)
+                padding = (slices[:: len(slices) // 12 + 1] == voxels[0, 0, 0]).all(axis=0, keepdims=True)
+                if padding[0, [0, 0, -1, -1], [0, -1, 0, -1]].all():
+                    self._image = self.grid.image(np.where(np.moveaxis(padding, 0, axis), np.nanmin(voxels), voxels))
+                    return
 
     @property
     def was_hu(self) -> bool:

@@ -6,6 +6,7 @@ from functools import cache
 from time import perf_counter
 
 import torch
+from torch import nn
 from torch.nn import functional
 
 _NAMES = {"cpu": "CPU", "cuda": "CUDA GPU", "mps": "Apple GPU"}
@@ -22,6 +23,13 @@ class Device:
     @property
     def layout(self) -> torch.memory_format:
         return torch.contiguous_format if self.kind == "mps" else torch.channels_last_3d
+
+    def hold(self, network: nn.Module) -> None:
+        """Move a network here, with the kernels of its 2D and 3D convolutions in the fastest layout."""
+        network.to(self.kind)
+        layouts = {} if self.kind == "mps" else {4: torch.channels_last, 5: torch.channels_last_3d}
+        for weights in network.parameters():
+            weights.data = weights.data.to(memory_format=layouts.get(weights.ndim, torch.contiguous_format))
 
 
 def choose_device(wanted: str = "auto", precision: str = "auto") -> tuple[Device, list[str]]:

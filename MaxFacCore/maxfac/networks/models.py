@@ -12,7 +12,7 @@ from maxfac.atomic import replacing
 from maxfac.errors import MaxFacError
 
 if TYPE_CHECKING:
-    from maxfac.networks.unet import UNet
+    from torch import nn
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent.parent / "models"
@@ -53,24 +53,41 @@ class Model:
             raise MaxFacError(f"The model has no {name} network. Train it, or choose another model.")
         return self.card["networks"][name]
 
-    def network(self, name: str) -> UNet:
+    def file(self, name: str, sha256: str) -> Path:
+        """A file of the folder, checked against the card."""
+        path = self.folder / name
+        if not path.is_file() or digest(path) != sha256:
+            raise MaxFacError(f"The model's {path.name} is missing or damaged. Copy the model folder again.")
+        return path
+
+    def network(self, name: str) -> nn.Module:
         import safetensors.torch
 
-        from maxfac.networks.unet import UNet
-
-        entry, path = self.entry(name), self.folder / f"{name}.safetensors"
-        data = path.read_bytes() if path.is_file() else b""
-        if hashlib.sha256(data).hexdigest() != entry["sha256"]:
-            raise MaxFacError(f"The model's {path.name} is missing or damaged. Copy the model folder again.")
+        entry = self.entry(name)
+        path = self.file(f"{name}.safetensors", entry["sha256"])
         try:
-            network = UNet(**entry["architecture"])
-            network.load_state_dict(safetensors.torch.load(data))
+            network = build(entry)
+            network.load_state_dict(safetensors.torch.load(path.read_bytes()))
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise MaxFacError(f"The model's card does not describe {path.name}. Copy the folder again.") from error
         return network
 
 
-def save_network(folder: Path, header: dict[str, Any], name: str, network: UNet, entry: dict[str, Any]) -> None:
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def build(entry: dict[str, Any]) -> nn.Module:
+    """An untrained network, as a card's entry describes it."""
+    from maxfac.networks.msd import MixedScaleDense
+    from maxfac.networks.saseg import SASeg
+    from maxfac.networks.unet import UNet
+
+    kinds: dict[str, type[nn.Module]] = {"unet": UNet, "saseg": SASeg, "msd": MixedScaleDense}
+    return kinds[entry.get("kind", "unet")](**entry["architecture"])
+
+
+def save_network(folder: Path, header: dict[str, Any], name: str, network: nn.Module, entry: dict[str, Any]) -> None:
     """Add a network to a model folder. `header` starts the card if there is none. Kernels are stored in float16."""
     import safetensors.torch
 

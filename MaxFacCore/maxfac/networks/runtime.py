@@ -10,7 +10,7 @@ from maxfac.imaging.grid import Box
 from maxfac.networks.devices import Device, choose_device
 from maxfac.networks.models import Model
 from maxfac.networks.tensors import to_array, to_tensor
-from maxfac.networks.unet import Convolution, UNet
+from maxfac.networks.unet import Convolution
 from maxfac.progress import Progress
 
 _TILE_VOXELS = 2_500_000
@@ -23,7 +23,7 @@ class Runtime:
         self.model = model
         self.device, self.notices = choose_device(device, precision)
         self._precision = precision
-        self._ready: dict[tuple[str, Device], UNet] = {}
+        self._ready: dict[tuple[str, Device], torch.nn.Module] = {}
 
     def spacing_mm(self, name: str) -> np.ndarray:
         return np.array(self.model.entry(name)["spacing_mm"])
@@ -38,11 +38,12 @@ class Runtime:
         for done, core in enumerate(tiles, 1):
             seen = tuple(slice(max(part.start - _HALO, 0), part.stop + _HALO) for part in core)
             kept = tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(core, seen, strict=True))
-            result[:, *core] = self._run(name, padded[seen])[:, *kept]
+            result[:, *core] = self.run(name, padded[seen][None])[:, *kept]
             progress(done / len(tiles))
         return result[:, *(slice(length) for length in volume.shape)]
 
-    def _run(self, name: str, tile: np.ndarray) -> np.ndarray:
+    def run(self, name: str, tile: np.ndarray) -> np.ndarray:
+        """The named network's output for one [channel, z, y, x] piece that is small enough to take whole."""
         try:
             return self._forward(name, tile)
         except RuntimeError as error:
@@ -60,9 +61,10 @@ class Runtime:
             network = self.model.network(name).eval()
             for block in [module for module in network.modules() if isinstance(module, Convolution)]:
                 block.fuse()
-            self._ready[name, device] = network.to(device.kind, device.dtype, memory_format=device.layout)  # type: ignore[call-overload]
+            device.hold(network.to(device.dtype))
+            self._ready[name, device] = network
         with torch.inference_mode():
-            x = to_tensor(tile)[None, None].to(device.kind, device.dtype, memory_format=device.layout)
+            x = to_tensor(tile)[None].to(device.kind, device.dtype, memory_format=device.layout)
             logits = to_array(self._ready[name, device](x)[0])
         if not np.isfinite(logits).all():
             raise RuntimeError("the network's output is not finite")

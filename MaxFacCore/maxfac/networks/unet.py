@@ -1,4 +1,4 @@
-"""The 3D U-Net of the two-step fibula method, at any width and depth."""
+"""The 3D U-Net of the two-step fibula method, at any width and depth. It also locates the mandible."""
 
 from collections.abc import Sequence
 
@@ -9,22 +9,25 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 
 class Convolution(nn.Module):
-    """3 x 3 x 3 convolution, batch normalisation and ReLU.
+    """Convolution, batch normalisation and ReLU.
 
     Batch normalisation is a constant at inference, so a voxel's result does not depend on how the scan is cut up.
     """
 
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, *, kernel: int = 3, stride: int = 1, padding: int = 1, dimensions: int = 3
+    ) -> None:
         super().__init__()
-        self.conv = nn.Conv3d(inputs, outputs, 3, padding=1, bias=False)
-        self.norm: nn.Module = nn.BatchNorm3d(outputs)
+        conv, norm = (nn.Conv3d, nn.BatchNorm3d) if dimensions == 3 else (nn.Conv2d, nn.BatchNorm2d)
+        self.conv = conv(inputs, outputs, kernel, stride, padding, bias=False)
+        self.norm: nn.Module = norm(outputs)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return torch.relu_(self.norm(self.conv(x)))
 
     def fuse(self) -> None:
         """Fold the normalisation into the convolution, for inference."""
-        assert isinstance(self.norm, nn.BatchNorm3d)
+        assert isinstance(self.norm, nn.BatchNorm2d | nn.BatchNorm3d)
         self.conv = fuse_conv_bn_eval(self.conv, self.norm)
         self.norm = nn.Identity()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -33,6 +34,27 @@ def points_of(grid: Grid) -> torch.Tensor:
 def ramp(values: torch.Tensor, start: float, end: float) -> torch.Tensor:
     """0 at `start`, rising linearly to 1 at `end`, and level beyond them."""
     return ((values - start) / (end - start)).clamp_(0, 1)
+
+
+def rounded(a: torch.Tensor, b: torch.Tensor, radius_mm: float) -> torch.Tensor:
+    """The intersection of two shapes, with its edge rounded."""
+    return torch.maximum(a, b) + (radius_mm - (a - b).abs()).relu() ** 2 / (4 * radius_mm)
+
+
+def ellipsoid(points: torch.Tensor, centre: tuple[float, ...], radii: tuple[float, ...]) -> torch.Tensor:
+    """Roughly the distance to an ellipsoid."""
+    squares = [((axis - middle) / radius) ** 2 for axis, middle, radius in zip(points, centre, radii, strict=True)]
+    return (torch.stack(squares).sum(0).sqrt() - 1) * min(radii)
+
+
+def tube(points: torch.Tensor, course: ArrayLike) -> torch.Tensor:
+    """Distance to the line through some corners."""
+    distance = torch.full_like(points[0], np.inf)
+    for start, end in itertools.pairwise(np.asarray(course, float)):
+        offsets, way = transform(points, np.eye(3), -start).flatten(1), to_tensor(end - start)
+        share = (way @ offsets / (way @ way)).clamp(0, 1)
+        distance = torch.minimum(distance, (offsets - way[:, None] * share).square().sum(0).view(distance.shape))
+    return distance.sqrt()
 
 
 class Canvas:

@@ -1,4 +1,4 @@
-"""Shapes held as signed distance fields, and their making from meshes."""
+"""Shapes held as signed distance fields, and their making from meshes and masks."""
 
 from __future__ import annotations
 
@@ -9,14 +9,17 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 import torch
+from scipy import ndimage
 from scipy.spatial import KDTree
 from torch.nn import functional
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkCommonDataModel import vtkPolyData
+from vtkmodules.vtkCommonCore import VTK_ID_TYPE, vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToImageStencil
 from vtkmodules.vtkIOPLY import vtkPLYReader
 
-from maxfac.imaging.grid import Grid
+from maxfac.imaging.grid import Grid, bounding_box, resample
+from maxfac.imaging.registration import Cloud
 from maxfac.networks.tensors import to_tensor
 from maxfac.simulation.canvas import transform
 
@@ -38,12 +41,47 @@ def sample(volumes: torch.Tensor, grid: Grid, points: torch.Tensor) -> torch.Ten
     return values.unflatten(1, points.shape[1:])
 
 
+def distance_to(mask: np.ndarray, grid: Grid) -> np.ndarray:
+    """Millimetres to the centre of the nearest voxel of a mask; zero within it."""
+    image = grid.image(mask.astype(np.uint8))
+    signed = sitk.SignedMaurerDistanceMap(image, squaredDistance=False, useImageSpacing=True)
+    return sitk.GetArrayFromImage(signed).clip(min=0)
+
+
 @dataclass(frozen=True)
 class Field:
     """Signed distance to a shape in millimetres, negative inside."""
 
     grid: Grid
     distance: np.ndarray
+
+    @classmethod
+    def of_mask(cls, mask: np.ndarray, grid: Grid, margin_mm: float = FAR_MM) -> Field:
+        """Smoothed just enough to hide the voxels. A sheet that is one voxel thick survives."""
+        box, margins = bounding_box(mask), np.ceil(margin_mm / grid.spacing).astype(int) + 2
+        padded = np.pad(mask[box], [(margin, margin) for margin in margins[::-1]])
+        grid = Grid(grid.part(box).points(-margins), grid.steps, padded.shape[::-1])
+        outside, inside = (distance_to(part, grid) for part in (padded, ~padded))
+        half = grid.spacing.min() / 2
+        return cls(grid, ndimage.gaussian_filter(np.where(padded, half - inside, outside - half), 0.65).astype("f"))
+
+    @property
+    def inside(self) -> np.ndarray:
+        """The centres of the voxels within the shape."""
+        return self.grid.points_of(self.distance < 0)
+
+    @property
+    def cloud(self) -> Cloud:
+        return Cloud.of_level(self.distance, self.grid)
+
+    @cached_property
+    def deepest(self) -> Field:
+        """The least distance within a few millimetres: in a plate, minus half its thickness."""
+        return Field(self.grid, ndimage.minimum_filter(self.distance, 2 * int(4 / self.grid.spacing.min()) + 1))
+
+    def resampled(self, spacing_mm: float) -> Field:
+        grid = Grid.around(self.grid.corners, [spacing_mm] * 3)
+        return Field(grid, resample(self.grid.image(self.distance), grid, FAR_MM))
 
     def at(self, points: torch.Tensor) -> torch.Tensor:
         return FAR_MM + sample(self._closeness, self.grid, points)[0]
@@ -69,6 +107,15 @@ class Mesh:
         reader = vtkPLYReader(file_name=str(path))
         reader.Update()
         return cls(vtk_to_numpy(reader.GetOutput().GetPoints().GetData()).astype(float), reader.GetOutput())
+
+    @classmethod
+    def of(cls, points: np.ndarray, triangles: np.ndarray) -> Mesh:
+        cells = vtkCellArray()
+        cells.SetData(3, numpy_to_vtk(triangles.ravel().astype(np.int64), deep=True, array_type=VTK_ID_TYPE))
+        topology = vtkPolyData()
+        topology.SetPoints(vtkPoints())
+        topology.SetPolys(cells)
+        return cls(points, topology)
 
     def at(self, points: np.ndarray) -> Mesh:
         return Mesh(points, self.topology)

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,10 @@ from maxfac.training.losses import LOSSES
 Batches = Callable[[np.random.Generator], tuple[torch.Tensor, torch.Tensor]]
 """Draws inputs and targets. All its randomness must come from the generator, or a resumed run would differ."""
 
+EPOCH_STEPS = 1000
+"""Patches are drawn afresh, so an epoch is a number of steps."""
+_VALIDATION_BATCHES = 30
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -31,6 +35,10 @@ class Schedule:
     """Warm the rate up and lower it to zero along a cosine; otherwise it is constant."""
     settled_share: float = 0.25
     """In this last share of the steps, batch normalisation uses its running means, as it will at inference."""
+    patience: int | None = None
+    """Stop after this many epochs without a lower validation loss."""
+    batches: str = ""
+    """What else decides the batches. A run is resumed only if it is the same."""
 
     def rate(self, step: int) -> float:
         if not self.anneal:
@@ -46,36 +54,50 @@ def train(
     device: Device,
     report: Callable[[int, float], None] = lambda step, loss: None,
     every: int = 100,
+    validation: Batches | None = None,
 ) -> None:
     """Train with Adam, in place. Every so many steps the checkpoint is written and the mean loss reported."""
-    network.to(device.kind, memory_format=device.layout)  # type: ignore[call-overload]
+    device.hold(network)
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=schedule.weight_decay)
-    first = _restore(checkpoint, network, optimiser, schedule) if checkpoint.exists() else 0
+    first, scores = _restore(checkpoint, network, optimiser, schedule) if checkpoint.exists() else (0, [])
     norms = [module for module in network.modules() if isinstance(module, nn.modules.batchnorm._BatchNorm)]
-    network.train()
     losses = []
     for step in range(first, schedule.steps):
+        if schedule.patience and scores and len(scores) - 1 - np.argmin(scores) >= schedule.patience:
+            break
+        network.train()
         for norm in norms:
             norm.momentum = max(0.01, 1 / (step + 1))
             norm.train(step < (1 - schedule.settled_share) * schedule.steps)
         optimiser.param_groups[0]["lr"] = schedule.rate(step)
-        inputs, targets = batches(np.random.default_rng([schedule.seed, step]))
-        with torch.autocast("cuda" if device.kind == "cuda" else "cpu", torch.bfloat16, device.dtype == torch.bfloat16):
-            logits = network(inputs.to(device.kind, memory_format=device.layout))
-        loss = LOSSES[schedule.loss](logits.float().contiguous(), targets.to(device.kind))
+        loss = _loss(network, *batches(np.random.default_rng([schedule.seed, step])), schedule, device)
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
         optimiser.step()
         losses.append(loss.item())
+        if validation and (step + 1) % EPOCH_STEPS == 0:
+            with torch.no_grad():
+                drawn = (validation(np.random.default_rng(n)) for n in range(_VALIDATION_BATCHES))
+                scores.append(sum(_loss(network.eval(), *batch, schedule, device).item() for batch in drawn))
         if (step + 1) % every == 0 or step + 1 == schedule.steps:
-            _save(checkpoint, network, optimiser, schedule, step + 1)
+            _save(checkpoint, network, optimiser, schedule, step + 1, scores)
             report(step + 1, float(np.mean(losses)))
             losses.clear()
     network.eval()
 
 
-def _save(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule, step: int) -> None:
+def _loss(
+    network: nn.Module, inputs: torch.Tensor, targets: torch.Tensor, schedule: Schedule, device: Device
+) -> torch.Tensor:
+    with torch.autocast("cuda" if device.kind == "cuda" else "cpu", torch.bfloat16, device.dtype == torch.bfloat16):
+        logits = network(inputs.to(device.kind, memory_format=device.layout))
+    return LOSSES[schedule.loss](logits.float().contiguous(), targets.to(device.kind))
+
+
+def _save(
+    path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule, step: int, scores: list[float]
+) -> None:
     tensors = {f"network/{key}": value for key, value in network.state_dict().items()}
     for index, moments in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser/{index}/{key}": value for key, value in moments.items()}
@@ -83,14 +105,17 @@ def _save(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, sche
         safetensors.torch.save_file(
             {key: value.cpu().contiguous() for key, value in tensors.items()},
             scratch,
-            {"step": str(step), "schedule": json.dumps(asdict(schedule))},
+            {"step": str(step), "schedule": json.dumps(asdict(schedule)), "validation": json.dumps(scores)},
         )
 
 
-def _restore(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule) -> int:
+def _restore(
+    path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule
+) -> tuple[int, list[float]]:
+    """The step to go on from, and the validation losses so far."""
     with safetensors.safe_open(path, "pt") as file:
         notes = file.metadata()
-        if json.loads(notes["schedule"]) != asdict(schedule):
+        if replace(schedule, **json.loads(notes["schedule"])) != schedule:
             raise MaxFacError(
                 f"{path.name} is from a run with other settings: {notes['schedule']}. "
                 "Repeat those settings to resume it, or delete the file to start again."
@@ -102,4 +127,4 @@ def _restore(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, s
                 "step": file.get_tensor(f"optimiser/{index}/step").clone(),
                 **{key: torch.empty_like(parameter).copy_(value) for key, value in moments.items()},
             }
-    return int(notes["step"])
+    return int(notes["step"]), json.loads(notes.get("validation", "[]"))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from maxfac.errors import NotFoundError
 from maxfac.imaging.grid import Grid, bounding_box
 from maxfac.imaging.region import Region
 from maxfac.imaging.scan import DARKEST_HU, Scan
@@ -30,9 +29,7 @@ class Overview:
 def locate(scan: Scan, roi: Region | None, runtime: Runtime, approach: str, progress: Progress) -> Overview:
     grid = Grid.around(scan.grid.corners, runtime.spacing_mm(approach))
     if roi:
-        grid = grid.part(grid.box_around(roi.frame.corners, int(_CONTEXT_MM / grid.spacing[0])))
-    if min(grid.size) == 0 or min(scan.grid.part(scan.grid.box_around(grid.corners)).size) == 0:
-        raise NotFoundError("The region of interest lies outside the scan. Move it onto the lower leg.")
+        grid = roi.surroundings(grid, scan.grid, _CONTEXT_MM)
     hu = scan.hu_on(grid, DARKEST_HU)
     masks = np.zeros((2, *hu.shape), bool)
     whole = [(np.ones((len(hu), 1, hu.shape[2]), bool), 1)]

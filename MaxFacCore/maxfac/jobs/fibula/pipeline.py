@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 import maxfac
 from maxfac.choices import check_choices
@@ -15,6 +14,7 @@ from maxfac.imaging.grid import resample
 from maxfac.imaging.labels import Record
 from maxfac.imaging.region import Region
 from maxfac.imaging.scan import Scan
+from maxfac.jobs.checks import calibration_notices, cuts, has_cortex
 from maxfac.jobs.fibula.coarse import Overview, locate
 from maxfac.jobs.fibula.fine import Fibula, erode_and_smooth, refine
 from maxfac.jobs.fibula.legs import Leg, find_legs
@@ -75,8 +75,7 @@ def fibula(
         raise NotFoundError(_NOT_FOUND)
     if side != "auto":
         notices.append(side_notice(legs[0], overview, side))
-    if not scan.was_hu:
-        notices.append("The grey values were not Hounsfield units, and were calibrated from air and muscle.")
+    notices += calibration_notices(scan)
 
     record = Record(
         "fibula", maxfac.__version__, weights.identity, str(runtime.device), options, notices + runtime.notices
@@ -90,19 +89,11 @@ def _confirm(bone: Fibula, leg: Leg, overview: Overview, name: str) -> None:
     """The two steps must agree on the size of something that looks as bone does in CT."""
     inside = bone.logits > 0
     ratio = inside.sum() * bone.grid.voxel_mm3 / (len(leg.fibula) * overview.grid.voxel_mm3)
-    if ratio < 0.5 or not _has_cortex(inside, bone.hu):
+    if ratio < 0.5 or not has_cortex(inside, bone.hu):
         raise MaxFacError(
             f"What looked like the {name} fibula could not be outlined with confidence. Check that the scan is a CT; "
             "a region of interest around the other leg segments that one alone."
         )
-
-
-def _has_cortex(inside: np.ndarray, hu: np.ndarray) -> bool:
-    """A bright rim in soft tissue. In MRI the rim is dark, and what is bright is the marrow within it."""
-    rim = inside & ~ndimage.binary_erosion(inside, iterations=2)
-    near = ndimage.binary_dilation(inside)
-    around = ndimage.binary_dilation(near, iterations=2) & ~near
-    return bool(-400 < np.median(hu[around]) < np.median(hu[rim]) - 50)
 
 
 def _paint(labels: np.ndarray, scan: Scan, bone: Fibula, region: Region | None, name: str) -> np.ndarray:
@@ -117,10 +108,8 @@ def _paint(labels: np.ndarray, scan: Scan, bone: Fibula, region: Region | None, 
 
 
 def _cautions(bone: Fibula, points: np.ndarray, scan: Scan, region: Region | None, name: str) -> list[str]:
-    reach, within = scan.grid.spacing.max(), bone.hu[bone.logits > 0]
-    found = {
-        "is cut off by the edge of the scan": (Region.covered_by(scan.grid).depth_mm(points) < 0.6 * reach).any(),
-        "is cut off by the region of interest": region is not None and (region.depth_mm(points) < reach).any(),
+    within = bone.hu[bone.logits > 0]
+    found = cuts(points, scan, region) | {
         f"is in {bone.pieces} pieces: check for a fracture, an earlier harvest or a fault in the scan": bone.pieces > 1,
         "crosses blank slices, where its outline is a guess": np.sum(within < _BLANK_HU) * bone.grid.voxel_mm3 > 20,
         "has metal on or near it: check the outline there": np.sum(bone.hu > _METAL_HU) * bone.grid.voxel_mm3 > 30,

@@ -1,38 +1,18 @@
-"""Presets, and the training of one fibula network into a model folder."""
+"""Presets, and the training of one fibula network."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
-import torch
-
-from maxfac.errors import MaxFacError
 from maxfac.jobs.fibula.conventions import CHANNELS
-from maxfac.networks.devices import choose_device
-from maxfac.networks.models import Model, save_network
-from maxfac.networks.unet import UNet
 from maxfac.training.fibula.batches import SPACING_MM, FibulaBatches
-from maxfac.training.trainer import Schedule, train
+from maxfac.training.runs import Preset, Run
 
-
-@dataclass(frozen=True)
-class Preset:
-    encoder: list[list[int]]
-    decoder: list[int]
-    loss: str
-    learning_rate: float
-    anneal: bool
-    weight_decay: float
-    batch: int = 2
-
+_NARROW = {"encoder": [[8, 8], [24, 24], [48, 48], [80, 80]], "decoder": [48, 24, 8], "outputs": len(CHANNELS)}
+_WIDE = _NARROW | {"encoder": [[16, 32], [32, 64], [64, 128], [128, 256], [256, 512]], "decoder": [256, 128, 64, 32]}
 
 PRESETS = {
-    "narrow": Preset([[8, 8], [24, 24], [48, 48], [80, 80]], [48, 24, 8], "dice", 3e-3, True, 0.02),
+    "narrow": Preset("unet", _NARROW, "dice", 3e-3, 2),
     # The paper's Table 1, Adam and Dice loss. It states no rate, so this is Adam's customary one.
-    "paper": Preset(
-        [[16, 32], [32, 64], [64, 128], [128, 256], [256, 512]], [256, 128, 64, 32], "dice", 1e-3, False, 0
-    ),
+    "paper": Preset("unet", _WIDE, "dice", 1e-3, 2, anneal=False, weight_decay=0),
 }
 
 _SOURCES = [
@@ -46,58 +26,11 @@ _SOURCES = [
 ]
 
 
-def train_network(
-    name: str,
-    data: Path,
-    folder: Path,
-    *,
-    steps: int,
-    preset: str = "narrow",
-    loss: str | None = None,
-    rate: float | None = None,
-    real_share: float = 0.12,
-    start: Path | None = None,
-    seed: int = 0,
-    device: str = "auto",
-    precision: str = "auto",
-    report: Callable[[int, float], None] = lambda step, loss: None,
-) -> None:
-    """Train the `fine`, `bilateral` or `unilateral` network. `start` is a weights file in any model folder."""
-    if (folder / f"{name}.safetensors").exists():
-        raise MaxFacError(f"The model folder already has a {name} network. Choose another folder.")
-    settings = PRESETS[preset]
-    architecture = {"encoder": settings.encoder, "decoder": settings.decoder, "outputs": len(CHANNELS)}
-    history: list[dict[str, Any]] = []
-    torch.manual_seed(seed)
-    if start:
-        source = Model.open("fibula", start.parent)
-        network, earlier = source.network(start.stem), source.entry(start.stem)
-        architecture, history = earlier["architecture"], earlier["training"]
-    else:
-        network = UNet(settings.encoder, settings.decoder, len(CHANNELS))
-
-    schedule = Schedule(
-        steps, rate or settings.learning_rate, loss or settings.loss, seed, settings.weight_decay, settings.anneal
-    )
-    checkpoint = folder / f"{name}.checkpoint"
-    batches = FibulaBatches(name, data, settings.batch, network.stride, real_share)
-    train(network, batches, schedule, checkpoint, choose_device(device, precision)[0], report)
-
-    command = f"maxfac train fibula --data DATA -o {folder.name} --network {name} --preset {preset}"
-    command += f" --loss {schedule.loss} --rate {schedule.learning_rate} --real-share {real_share}"
-    command += f" --steps {steps} --seed {seed}"
-    command += f" --start {start.parent.name}/{start.name}" if start else ""
-    header = {
-        "job": "fibula",
-        "name": folder.name,
-        "labels": {"1": "left fibula", "2": "right fibula"},
-        "sources": [dict(zip(("data", "credit", "licence"), row, strict=True)) for row in _SOURCES],
-    }
-    entry = {
-        "architecture": architecture,
-        "spacing_mm": SPACING_MM[name],
-        "channels": CHANNELS,
-        "training": [*history, {"command": command, "batch": settings.batch, **asdict(schedule)}],
-    }
-    save_network(folder, header, name, network, entry)
-    checkpoint.unlink()
+def train_fibula(run: Run, data: Path) -> None:
+    """Train the `fine`, `bilateral` or `unilateral` network."""
+    preset = PRESETS[run.preset]
+    network, entry = run.begin(preset)
+    stride = 2 ** len(entry["architecture"]["decoder"])
+    batches = FibulaBatches(run.network, data, preset.batch, stride, run.real_share)
+    entry |= {"spacing_mm": SPACING_MM[run.network], "channels": CHANNELS}
+    run.finish(network, entry, preset, batches, _SOURCES, " --data DATA")

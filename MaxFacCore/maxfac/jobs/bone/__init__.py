@@ -1,0 +1,1 @@
+"""All bone of the head, by the mixed-scale dense network."""

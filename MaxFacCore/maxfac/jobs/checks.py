@@ -1,0 +1,32 @@
+"""Checks and notices that several jobs share."""
+
+import numpy as np
+from scipy import ndimage
+
+from maxfac.imaging.region import Region
+from maxfac.imaging.scan import Scan
+
+CUT_BY_SCAN = "is cut off by the edge of the scan"
+
+
+def has_cortex(inside: np.ndarray, hu: np.ndarray) -> bool:
+    """A bright rim in soft tissue. In MRI the rim is dark, and what is bright is the marrow within it."""
+    rim = inside & ~ndimage.binary_erosion(inside, iterations=2)
+    near = ndimage.binary_dilation(inside)
+    around = ndimage.binary_dilation(near, iterations=2) & ~near
+    return bool(-400 < np.median(hu[around]) < np.median(hu[rim]) - 50)
+
+
+def cuts(points: np.ndarray, scan: Scan, region: Region | None) -> dict[str, bool]:
+    """Whether a bone that holds these points reaches the edge of the scan, and of the region of interest."""
+    reach = scan.grid.spacing.max()
+    return {
+        CUT_BY_SCAN: bool((Region.covered_by(scan.grid).depth_mm(points) < 0.6 * reach).any()),
+        "is cut off by the region of interest": region is not None and bool((region.depth_mm(points) < reach).any()),
+    }
+
+
+def calibration_notices(scan: Scan) -> list[str]:
+    return (
+        [] if scan.was_hu else ["The grey values were not Hounsfield units, and were calibrated from air and muscle."]
+    )

@@ -1,0 +1,121 @@
+"""The mandible job from scan to labels. Panel, console and command line all end here."""
+
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+import maxfac
+from maxfac.choices import check_choices
+from maxfac.errors import MaxFacError, NotFoundError
+from maxfac.imaging.files import read_scan
+from maxfac.imaging.labels import Record
+from maxfac.imaging.painting import paint
+from maxfac.imaging.region import Region
+from maxfac.imaging.scan import DARKEST_HU, Scan
+from maxfac.jobs.checks import CUT_BY_SCAN, calibration_notices, cuts, has_cortex
+from maxfac.jobs.mandible.conventions import PRIOR_FILE
+from maxfac.jobs.mandible.locator import NOT_FOUND, Located, locate
+from maxfac.jobs.mandible.outline import Outline, outline
+from maxfac.jobs.mandible.prior import Prior
+from maxfac.networks.models import Model
+from maxfac.networks.runtime import Runtime
+from maxfac.progress import Listener, Progress
+from maxfac.structures import LOWER_TEETH, MANDIBLE
+
+_COARSEST_PIXEL_MM = 2.0
+"""In coarser scans the cortex has no edge for SASeg to follow."""
+_COARSE_BIAS = np.array([0.6, 0.0], np.float32)[:, None, None, None]
+"""Outlines of such scans take in every voxel that bone touches. This matches those that the locator learned from."""
+_THICK_SLICE_MM = 1.6
+_UNLIKE_MM = 3.2
+
+
+def mandible(
+    image: sitk.Image | str | Path,
+    *,
+    roi: ArrayLike | None = None,
+    model: str | Path | None = None,
+    prior: str | Path | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+    progress: Listener | None = None,
+) -> sitk.Image:
+    """Segment a CT or cone-beam CT: 1 is the solid mandible and 2 the lower teeth, on the scan's own grid.
+
+    `roi` is a box, as two opposite LPS corners, that the result is cut to. `prior` is a mean shape to use in place of
+    the model's. Raises `NotFoundError` rather than return an empty image. See docs/scripting.md.
+    """
+    check_choices(device=device, precision=precision)
+    region = None if roi is None else Region.from_points(roi)
+    weights = Model.open("mandible", model)
+    mean = Prior.read(Path(prior) if prior else weights.file(PRIOR_FILE, weights.entry("saseg")["prior_sha256"]))
+    whole = Progress(progress)
+    scan = Scan(image if isinstance(image, sitk.Image) else read_scan(image), head=True)
+    runtime = Runtime(weights, device, precision)
+
+    located = locate(scan, region, runtime, mean, whole.part(0.05, 0.3, "Finding the jaw"))
+    if np.median(scan.grid.spacing) > _COARSEST_PIXEL_MM:
+        found = Outline(located.grid, located.logits + _COARSE_BIAS, scan.hu_on(located.grid, DARKEST_HU))
+    else:
+        found = outline(scan, located, runtime, whole.part(0.3, 0.9, "Outlining the mandible"))
+    _confirm(found, located)
+    notices = _cautions(found, located, scan, region) + calibration_notices(scan) + runtime.notices
+
+    labels = np.zeros(scan.grid.shape, np.uint8)
+    for structure, logits in ((MANDIBLE, found.logits.max(axis=0)), (LOWER_TEETH, found.logits[1])):
+        paint(labels, scan.grid, region.cut(logits, found.grid) if region else logits, found.grid, structure.value)
+    if not labels.any():
+        raise NotFoundError("The region of interest holds no part of the mandible. Move it onto the jaw.")
+    options = {"prior": "own" if prior else "model"}
+    record = Record("mandible", maxfac.__version__, weights.identity, str(runtime.device), options, notices)
+    result = record.attach(scan.grid.image(labels))
+    whole.part(1, 1, "Done")
+    return result
+
+
+def _confirm(found: Outline, located: Located) -> None:
+    """The two steps must agree on the size of something that looks as bone does in CT."""
+    jaw = found.logits[0] > 0
+    if not jaw.any():
+        raise NotFoundError(NOT_FOUND)
+    ratio = jaw.sum() * found.grid.voxel_mm3 / (np.sum(located.logits[0] > 0) * located.grid.voxel_mm3)
+    if not 0.5 < ratio < 2 or not has_cortex(jaw, found.hu):
+        raise MaxFacError(
+            "What looked like the mandible could not be outlined with confidence. "
+            "Check that the scan is a CT or cone-beam CT, and that its voxel size and orientation are right."
+        )
+
+
+def _cautions(found: Outline, located: Located, scan: Scan, region: Region | None) -> list[str]:
+    jaw, spacing = found.logits[0] > 0, np.sort(scan.grid.spacing)
+    sizes = np.bincount(ndimage.label(jaw)[0].ravel())[1:] * found.grid.voxel_mm3
+    pieces = np.sum(sizes > 100)
+    # Only metal is this bright, and only its shadow makes a tooth this dark.
+    metal = (found.hu > 3050) | ((found.logits[1] > 2) & (found.hu < -400))
+    applies = cuts(found.grid.points_of(jaw), scan, region) | {
+        f"is in {pieces} pieces: check for a fracture, a resection or a part that was missed": pieces > 1,
+        "has metal near it: check the outline in the slices with streaks, and the crowns above all": (
+            metal.sum() * found.grid.voxel_mm3 > 30
+        ),
+        "is in a closed bite: check that the lower teeth hold no part of an upper crown": _bite_is_closed(found),
+        "is unlike the usual shape: check all of it": located.mismatch_mm > _UNLIKE_MM,
+        f"was only located: pixels of {spacing[1]:.1f} mm are too coarse for a surface to plan on": (
+            spacing[1] > _COARSEST_PIXEL_MM
+        ),
+        f"is less exact between slices, which are {spacing[2]:.1f} mm apart": (
+            spacing[1] <= _COARSEST_PIXEL_MM and spacing[2] > _THICK_SLICE_MM
+        ),
+    }
+    # A round field ends inside the scan's box. No bone lies this close to air that runs from top to bottom.
+    void = ndimage.binary_dilation((found.hu < -850).all(axis=0), iterations=round(1.2 / found.grid.spacing[0]) or 1)
+    applies[CUT_BY_SCAN] |= found.grid is not located.grid and bool((void & jaw.any(axis=0)).any())
+    return [f"The mandible {text}." for text, holds in applies.items() if holds]
+
+
+def _bite_is_closed(found: Outline) -> bool:
+    """Whether something as dense as a tooth, and not the jaw, lies on the lower teeth."""
+    above = np.roll(found.logits[1] > 0, 2, axis=0) & (found.logits.max(axis=0) < 0)
+    return bool(np.sum(found.hu[above] > 1200) * found.grid.voxel_mm3 > 50)

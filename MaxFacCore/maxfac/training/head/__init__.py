@@ -1,0 +1,1 @@
+"""What the mandible and bone networks learn from."""
