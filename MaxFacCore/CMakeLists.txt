@@ -58,6 +58,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/mandible/outline.py
   maxfac/jobs/mandible/pipeline.py
   maxfac/jobs/mandible/prior.py
+  maxfac/jobs/mandible/rough.py
   maxfac/networks/__init__.py
   maxfac/networks/devices.py
   maxfac/networks/models.py

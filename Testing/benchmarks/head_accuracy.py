@@ -12,7 +12,7 @@ import maxfac
 from maxfac.imaging.grid import Grid, bounding_box, resample
 from maxfac.imaging.metrics import score
 from maxfac.simulation.fields import distance_to
-from maxfac.simulation.head.assembly import HELD_OUT, Parts
+from maxfac.simulation.head.assembly import Parts
 from maxfac.simulation.head.findings import Findings
 from maxfac.simulation.head.scans import Protocol, simulate_head
 from maxfac.simulation.scanner import Scanner
@@ -104,7 +104,7 @@ if __name__ == "__main__":
     ablations = parser.parse_args().ablations
     radiotherapy()
     parts, shipped, others = Parts.read(DATA / "shapes", held_out=True), [], []
-    for number in range(HELD_OUT):
+    for number in (number for number, jaw in enumerate(parts.jaws) if jaw.whole):
         head = heavy_metal_head(parts, number)
         shipped.append(scores(head, mandibles(head, None)))
         if number < COMPARED:

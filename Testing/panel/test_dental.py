@@ -39,10 +39,10 @@ def test_all_bone_takes_the_panels_cutoff_and_shows_its_options(widget, volume, 
 def test_settings_are_saved_with_the_scene(widget, volume, tmp_path):
     widget.ui.structureComboBox.currentIndex = 1
     widget.ui.cutoffSpinBox.value = 0.4
-    assert slicer.util.saveScene(str(tmp_path / "scene.mrb"))
+    assert slicer.mrmlScene.WriteToMRB(str(tmp_path / "scene.mrb"))
     slicer.mrmlScene.Clear(0)
     assert (widget.ui.structureComboBox.currentIndex, widget.ui.cutoffSpinBox.value) == (0, 0.7)
-    slicer.util.loadScene(str(tmp_path / "scene.mrb"))
+    assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
     assert (widget.ui.structureComboBox.currentIndex, widget.ui.cutoffSpinBox.value) == (1, 0.4)
 
 

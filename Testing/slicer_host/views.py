@@ -103,17 +103,18 @@ def panel_picture(module_name, size):
 def window_picture(module_name, volume, centre, four_up=False, height=640):
     """The panel, three planes through an RAS point, and the 3D view: in a row for a long bone, or else two by two."""
     views, planes, half = slicer.app.layoutManager(), ("Axial", "Coronal", "Sagittal"), height // 2
+    panel = panel_picture(module_name, (420, height))
     if four_up:
         parts = [views.slice(volume, plane, centre, 150, (420, half - 2)) for plane in planes]
         parts.append(views.threeD((420, half - 2), azimuth=40))
-        places = [(423 * (1 + n % 2), (half + 2) * (n // 2)) for n in range(4)]
+        places = [(panel.width + 3 + 423 * (n % 2), (half + 2) * (n // 2)) for n in range(4)]
     else:
         parts = [
             views.slice(volume, plane, centre, 330, (200 if plane == "Sagittal" else 240, height)) for plane in planes
         ]
         parts.append(views.threeD((340, height)))
-        places = [(x, 0) for x in (423, 666, 909, 1112)]
+        places = [(panel.width + x, 0) for x in (3, 246, 489, 692)]
     sheet = Image.new("RGB", (places[-1][0] + parts[-1].width, height), "white")
-    for part, place in zip([panel_picture(module_name, (420, height)), *parts], [(0, 0), *places], strict=True):
+    for part, place in zip([panel, *parts], [(0, 0), *places], strict=True):
         sheet.paste(part, place)
     return sheet

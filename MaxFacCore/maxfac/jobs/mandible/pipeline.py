@@ -14,12 +14,13 @@ from maxfac.imaging.files import read_scan
 from maxfac.imaging.labels import Record
 from maxfac.imaging.painting import paint
 from maxfac.imaging.region import Region
-from maxfac.imaging.scan import DARKEST_HU, Scan
+from maxfac.imaging.scan import Scan
 from maxfac.jobs.checks import CUT_BY_SCAN, calibration_notices, cuts, has_cortex
 from maxfac.jobs.mandible.conventions import PRIOR_FILE
 from maxfac.jobs.mandible.locator import NOT_FOUND, Located, locate
 from maxfac.jobs.mandible.outline import Outline, outline
 from maxfac.jobs.mandible.prior import Prior
+from maxfac.jobs.mandible.rough import rough_outline
 from maxfac.networks.models import Model
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Listener, Progress
@@ -27,8 +28,6 @@ from maxfac.structures import LOWER_TEETH, MANDIBLE
 
 _COARSEST_PIXEL_MM = 2.0
 """In coarser scans the cortex has no edge for SASeg to follow."""
-_COARSE_BIAS = np.array([0.6, 0.0], np.float32)[:, None, None, None]
-"""Outlines of such scans take in every voxel that bone touches. This matches those that the locator learned from."""
 _THICK_SLICE_MM = 1.6
 _UNLIKE_MM = 3.2
 
@@ -57,10 +56,8 @@ def mandible(
     runtime = Runtime(weights, device, precision)
 
     located = locate(scan, region, runtime, mean, whole.part(0.05, 0.3, "Finding the jaw"))
-    if np.median(scan.grid.spacing) > _COARSEST_PIXEL_MM:
-        found = Outline(located.grid, located.logits + _COARSE_BIAS, scan.hu_on(located.grid, DARKEST_HU))
-    else:
-        found = outline(scan, located, runtime, whole.part(0.3, 0.9, "Outlining the mandible"))
+    second_step = rough_outline if np.median(scan.grid.spacing) > _COARSEST_PIXEL_MM else outline
+    found = second_step(scan, located, runtime, whole.part(0.3, 0.9, "Outlining the mandible"))
     _confirm(found, located)
     notices = _cautions(found, located, scan, region) + calibration_notices(scan) + runtime.notices
 
@@ -101,6 +98,7 @@ def _cautions(found: Outline, located: Located, scan: Scan, region: Region | Non
             metal.sum() * found.grid.voxel_mm3 > 30
         ),
         "is in a closed bite: check that the lower teeth hold no part of an upper crown": _bite_is_closed(found),
+        "goes on where the first step lost it: check for a missing part with a flat end": _outgrown(found, located),
         "is unlike the usual shape: check all of it": located.mismatch_mm > _UNLIKE_MM,
         f"was only located: pixels of {spacing[1]:.1f} mm are too coarse for a surface to plan on": (
             spacing[1] > _COARSEST_PIXEL_MM
@@ -111,7 +109,7 @@ def _cautions(found: Outline, located: Located, scan: Scan, region: Region | Non
     }
     # A round field ends inside the scan's box. No bone lies this close to air that runs from top to bottom.
     void = ndimage.binary_dilation((found.hu < -850).all(axis=0), iterations=round(1.2 / found.grid.spacing[0]) or 1)
-    applies[CUT_BY_SCAN] |= found.grid is not located.grid and bool((void & jaw.any(axis=0)).any())
+    applies[CUT_BY_SCAN] |= spacing[1] <= _COARSEST_PIXEL_MM and bool((void & jaw.any(axis=0)).any())
     return [f"The mandible {text}." for text, holds in applies.items() if holds]
 
 
@@ -119,3 +117,11 @@ def _bite_is_closed(found: Outline) -> bool:
     """Whether something as dense as a tooth, and not the jaw, lies on the lower teeth."""
     above = np.roll(found.logits[1] > 0, 2, axis=0) & (found.logits.max(axis=0) < 0)
     return bool(np.sum(found.hu[above] > 1200) * found.grid.voxel_mm3 > 50)
+
+
+def _outgrown(found: Outline, located: Located) -> bool:
+    """Whether the jaw nears the edge of what SASeg was shown."""
+    near = ndimage.binary_dilation(located.logits.max(axis=0) > 0, np.ones((3, 3, 3)), iterations=3)
+    x, y, z = located.grid.indices(found.grid.points_of(found.logits[0] > 0)).round().astype(int).T
+    beyond = ~near.ravel()[np.ravel_multi_index((z, y, x), near.shape, mode="clip")]
+    return bool(beyond.sum() * found.grid.voxel_mm3 > 30)

@@ -71,6 +71,11 @@ class Jaw:
     field: Field
     to_mean: Warp
 
+    @property
+    def whole(self) -> bool:
+        """Half a mandible matches the mean only by a warp that would crush the head around it."""
+        return bool(np.linalg.cond(self.to_mean.matrix) < 1.5)
+
 
 @dataclass(frozen=True)
 class Anatomy:
