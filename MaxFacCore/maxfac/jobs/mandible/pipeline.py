@@ -29,7 +29,8 @@ from maxfac.structures import LOWER_TEETH, MANDIBLE
 _COARSEST_PIXEL_MM = 2.0
 """In coarser scans the cortex has no edge for SASeg to follow."""
 _THICK_SLICE_MM = 1.6
-_UNLIKE_MM = 3.2
+_UNLIKE_MM = 2.5
+"""Real mandibles in the training scans differ from the posed mean by up to 2.2 mm."""
 
 
 def mandible(
@@ -79,7 +80,8 @@ def _confirm(found: Outline, located: Located) -> None:
     if not jaw.any():
         raise NotFoundError(NOT_FOUND)
     ratio = jaw.sum() * found.grid.voxel_mm3 / (np.sum(located.logits[0] > 0) * located.grid.voxel_mm3)
-    if not 0.5 < ratio < 2 or not has_cortex(jaw, found.hu):
+    impostor = located.mismatch_mm > _UNLIKE_MM and _outgrown(found, located)  # such as the bones of two feet
+    if impostor or not 0.5 < ratio < 2 or not has_cortex(jaw, found.hu):
         raise MaxFacError(
             "What looked like the mandible could not be outlined with confidence. "
             "Check that the scan is a CT or cone-beam CT, and that its voxel size and orientation are right."
