@@ -17,10 +17,12 @@ lint: .venv/.dev
 accuracy: .venv/.dev
 	cd Testing && ../$(BIN)/python -m benchmarks.fibula_accuracy
 	cd Testing && ../$(BIN)/python -m benchmarks.head_accuracy
+	cd Testing && ../$(BIN)/python -m benchmarks.ecr_accuracy
 
 bench: .venv/.bench
 	cd Testing && ../$(BIN)/python -m benchmarks.fibula_speed
 	cd Testing && ../$(BIN)/python -m benchmarks.head_speed
+	cd Testing && ../$(BIN)/python -m benchmarks.ecr_speed
 
 screenshots: .venv/.dev
 	cd Testing && ../$(BIN)/python -m benchmarks.screenshots

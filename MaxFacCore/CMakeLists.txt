@@ -6,6 +6,7 @@ set(MODULE_PYTHON_SCRIPTS
   MaxFacSlicer/child.py
   MaxFacSlicer/follower.py
   MaxFacSlicer/geometry.py
+  MaxFacSlicer/landmarks.py
   MaxFacSlicer/logic.py
   MaxFacSlicer/models.py
   MaxFacSlicer/packages.py
@@ -13,6 +14,7 @@ set(MODULE_PYTHON_SCRIPTS
   MaxFacSlicer/results.py
   MaxFacSlicer/selftest.py
   MaxFacSlicer/settings.py
+  MaxFacSlicer/tables.py
   MaxFacSlicer/worker.py
   maxfac/__init__.py
   maxfac/__main__.py
@@ -21,9 +23,13 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/cli/__init__.py
   maxfac/cli/compare.py
   maxfac/cli/demo.py
+  maxfac/cli/files.py
+  maxfac/cli/follow.py
+  maxfac/cli/measure.py
   maxfac/cli/options.py
   maxfac/cli/prepare.py
   maxfac/cli/segment.py
+  maxfac/cli/texture.py
   maxfac/cli/train.py
   maxfac/errors.py
   maxfac/imaging/__init__.py
@@ -33,6 +39,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/imaging/grid.py
   maxfac/imaging/labels.py
   maxfac/imaging/limits.py
+  maxfac/imaging/masks.py
   maxfac/imaging/metrics.py
   maxfac/imaging/painting.py
   maxfac/imaging/picture.py
@@ -45,6 +52,19 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/bone/pipeline.py
   maxfac/jobs/bone/slices.py
   maxfac/jobs/checks.py
+  maxfac/jobs/ecr/__init__.py
+  maxfac/jobs/ecr/alignment.py
+  maxfac/jobs/ecr/calcification.py
+  maxfac/jobs/ecr/conventions.py
+  maxfac/jobs/ecr/follow_up.py
+  maxfac/jobs/ecr/greys.py
+  maxfac/jobs/ecr/locator.py
+  maxfac/jobs/ecr/measures.py
+  maxfac/jobs/ecr/outline.py
+  maxfac/jobs/ecr/paper.py
+  maxfac/jobs/ecr/pipeline.py
+  maxfac/jobs/ecr/tooth.py
+  maxfac/jobs/ecr/visit.py
   maxfac/jobs/fibula/__init__.py
   maxfac/jobs/fibula/coarse.py
   maxfac/jobs/fibula/conventions.py
@@ -59,6 +79,13 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/mandible/pipeline.py
   maxfac/jobs/mandible/prior.py
   maxfac/jobs/mandible/rough.py
+  maxfac/jobs/texture/__init__.py
+  maxfac/jobs/texture/cooccurrence.py
+  maxfac/jobs/texture/engines.py
+  maxfac/jobs/texture/features.py
+  maxfac/jobs/texture/pipeline.py
+  maxfac/jobs/texture/run_length.py
+  maxfac/jobs/texture/windows.py
   maxfac/networks/__init__.py
   maxfac/networks/devices.py
   maxfac/networks/models.py
@@ -93,6 +120,12 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/simulation/samples.py
   maxfac/simulation/scanner.py
   maxfac/simulation/spots.py
+  maxfac/simulation/tooth/__init__.py
+  maxfac/simulation/tooth/cavities.py
+  maxfac/simulation/tooth/jaw.py
+  maxfac/simulation/tooth/scans.py
+  maxfac/simulation/tooth/shapes.py
+  maxfac/simulation/tooth/tissues.py
   maxfac/simulation/xray.py
   maxfac/structures.py
   maxfac/training/__init__.py
@@ -111,7 +144,14 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/training/head/slices.py
   maxfac/training/head/variation.py
   maxfac/training/losses.py
+  maxfac/training/muon.py
   maxfac/training/runs.py
+  maxfac/training/tooth/__init__.py
+  maxfac/training/tooth/batches.py
+  maxfac/training/tooth/cases.py
+  maxfac/training/tooth/histograms.py
+  maxfac/training/tooth/recipe.py
+  maxfac/training/tooth/svm.py
   maxfac/training/trainer.py
   )
 
@@ -119,6 +159,10 @@ set(MODULE_PYTHON_RESOURCES
   Resources/UI/MaxFacPanel.ui
   maxfac/models/bone/card.json
   maxfac/models/bone/msd.safetensors
+  maxfac/models/ecr/card.json
+  maxfac/models/ecr/lesion.safetensors
+  maxfac/models/ecr/locator.safetensors
+  maxfac/models/ecr/svm.json
   maxfac/models/fibula/bilateral.safetensors
   maxfac/models/fibula/card.json
   maxfac/models/fibula/fine.safetensors

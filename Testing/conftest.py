@@ -43,3 +43,11 @@ def small_field():
     from scans import simulated_head
 
     return simulated_head(restored=0.3, pixel_mm=0.4, width_mm=55, height_mm=45, centre=(20, -20, -5))
+
+
+@pytest.fixture(scope="session")
+def tooth():
+    """A simulated small-field scan of a premolar with a partly calcified lesion, and its true labels."""
+    from teeth import simulated_tooth
+
+    return simulated_tooth(calcified=True)

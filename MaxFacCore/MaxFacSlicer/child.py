@@ -1,6 +1,6 @@
 """The script that runs one job in a child process: `child.py FOLDER`.
 
-It reads `request.json` and `scan.npy` from the folder and writes `masks.npz`. It reports in lines of ASCII JSON behind
+It reads `request.json` and one `.npy` for each image, and writes `result.npz`. It reports in lines of ASCII JSON behind
 a marker, since libraries print to the same pipe. It ends by itself when the folder or Slicer is gone.
 """
 
@@ -37,21 +37,29 @@ def work(folder: Path) -> None:
     from dataclasses import asdict
 
     import numpy as np
+    import SimpleITK as sitk
 
     import maxfac
     from maxfac.imaging.grid import Grid
     from maxfac.imaging.labels import Record, masks_of
 
     request = json.loads((folder / "request.json").read_text(encoding="utf-8"))
-    grid = Grid(np.array(request["origin"]), np.array(request["steps"]), tuple(request["size"]))
-    image = grid.image(np.load(folder / "scan.npy", mmap_mode="r"))
-    (folder / "scan.npy").unlink()
-    job = getattr(maxfac, request["job"])
-    labels = job(image, **request["options"], progress=lambda share, text: report(share=share, text=text))
-    part, masks = masks_of(labels)
-    arrays: dict[str, Any] = {structure.key: mask for structure, mask in masks.items()}
-    np.savez(folder / "masks.npz", start=grid.indices(part.origin).round().astype(int), **arrays)
-    report(record=asdict(Record.of(labels)))
+    images = {}
+    for name, (origin, steps, size) in request["grids"].items():
+        voxels = folder / f"{name}.npy"
+        images[name] = Grid(np.array(origin), np.array(steps), tuple(size)).image(np.load(voxels, mmap_mode="r"))
+        voxels.unlink()
+    job, options = getattr(maxfac, request["job"]), request["options"]
+    result = job(**images, **options, progress=lambda share, text: report(share=share, text=text))
+    arrays: dict[str, Any]
+    if request["job"] == "texture":
+        maps = sitk.GetArrayViewFromImage(result).reshape(*result.GetSize()[::-1], -1)
+        part, arrays = Grid.of(result), dict(zip(options["features"], np.moveaxis(maps, -1, 0), strict=True))
+    else:
+        part, masks = masks_of(result)
+        arrays = {structure.key: mask for structure, mask in masks.items()}
+    np.savez(folder / "result.npz", start=Grid.of(images["image"]).indices(part.origin).round().astype(int), **arrays)
+    report(record=asdict(Record.of(result)))
 
 
 def main(folder: Path) -> None:

@@ -8,7 +8,7 @@ import vtk
 from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from maxfac.errors import MaxFacError
-from maxfac.imaging.grid import Grid
+from maxfac.imaging.grid import Grid, bounding_box
 from maxfac.imaging.limits import check_size
 
 FLIP = np.array([-1.0, -1.0, 1.0])
@@ -48,12 +48,39 @@ def maskOf(segmentation: slicer.vtkMRMLSegmentationNode, segmentId: str) -> tupl
     return (mask, _grid(matrix, image)) if mask.any() else None
 
 
+def labelsOf(
+    segmentation: slicer.vtkMRMLSegmentationNode, values: dict[str, int], volume: slicer.vtkMRMLVolumeNode
+) -> tuple[np.ndarray, Grid]:
+    """Segments as they are now, as label values on the part of a volume's grid around them. Earlier ones win."""
+    scanned, toVolume = scanOf(volume)[1], vtk.vtkGeneralTransform()
+    parents = segmentation.GetParentTransformNode(), volume.GetParentTransformNode()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(*parents, toVolume)
+    found = {key: mask for key in values if (mask := maskOf(segmentation, key))}
+    if not found:
+        raise MaxFacError("The segment is empty. Choose one that holds the tooth.")
+    corners = np.vstack([grid.part(bounding_box(mask)).corners for mask, grid in found.values()])
+    box = scanned.box_around(carried(corners, segmentation, volume), 2)
+    grid = scanned.part(box)
+    if min(grid.size) == 0:
+        raise MaxFacError("The segment lies outside the scan. Use one that was made on this scan.")
+    labels, reference = np.zeros(grid.shape, np.uint8), slicer.vtkOrientedImageData()
+    reference.SetExtent([end for part in box[::-1] for end in (part.start, part.stop - 1)])
+    reference.SetImageToWorldMatrix(ijkToRas(volume))
+    for key in reversed(found):
+        own, moved = slicer.vtkOrientedImageData(), slicer.vtkOrientedImageData()
+        segmentation.GetBinaryLabelmapRepresentation(key, own)
+        slicer.vtkOrientedImageDataResample.TransformOrientedImage(own, toVolume)
+        if slicer.vtkOrientedImageDataResample.ResampleOrientedImageToReferenceOrientedImage(own, reference, moved):
+            labels[vtk_to_numpy(moved.GetPointData().GetScalars()).reshape(grid.shape) > 0] = values[key]
+    return labels, grid
+
+
 def carried(
-    points: np.ndarray, source: slicer.vtkMRMLTransformableNode, target: slicer.vtkMRMLTransformableNode | None
+    points: np.ndarray, source: slicer.vtkMRMLTransformableNode | None, target: slicer.vtkMRMLTransformableNode | None
 ) -> np.ndarray:
-    """LPS points in one node's coordinates, in another's; with None, in the world's."""
+    """LPS points in one node's coordinates, in another's. None stands for the world."""
     transform, before, after = vtk.vtkGeneralTransform(), vtk.vtkPoints(), vtk.vtkPoints()
-    parents = source.GetParentTransformNode(), target.GetParentTransformNode() if target else None
+    parents = (node.GetParentTransformNode() if node else None for node in (source, target))
     slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(*parents, transform)
     before.SetData(numpy_to_vtk(points * FLIP, deep=True))
     transform.TransformPoints(before, after)

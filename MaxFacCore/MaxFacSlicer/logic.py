@@ -17,7 +17,7 @@ from MaxFacSlicer import geometry, models
 from MaxFacSlicer.follower import followCorrections
 from MaxFacSlicer.packages import ensurePackages
 from MaxFacSlicer.results import addSegmentation
-from MaxFacSlicer.worker import Worker
+from MaxFacSlicer.worker import Images, Outcome, Worker
 
 _POLL_MS = 50
 
@@ -26,19 +26,35 @@ class Cancelled(MaxFacError):
     """The user stopped the job, or took its volume away."""
 
 
+def segmentationWithModels(outcome: Outcome, volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmentationNode:
+    segmentation = addSegmentation(outcome, volume)
+    JobLogic.makeModels(segmentation)
+    return segmentation
+
+
 class Run(slicer.util.VTKObservationMixin):
-    """A job under way. It ends with either `result` or `error`, and calls `onChange` until then and once more."""
+    """A job under way. It ends with either `result` or `error`, and calls `onChange` until then and once more.
+
+    `images` are what the job takes besides the volume, and `deliver` puts its outcome in the scene.
+    """
 
     def __init__(
-        self, job: str, volume: slicer.vtkMRMLVolumeNode, options: dict[str, Any], onChange: Callable[[Run], None]
+        self,
+        job: str,
+        volume: slicer.vtkMRMLVolumeNode,
+        options: dict[str, Any],
+        onChange: Callable[[Run], None],
+        images: Images | None = None,
+        deliver: Callable[[Outcome, slicer.vtkMRMLVolumeNode], Any] = segmentationWithModels,
     ) -> None:
         super().__init__()
-        self.result: slicer.vtkMRMLSegmentationNode | None = None
+        self.result: Any = None
         self.error: Exception | None = None
         self.running = True
         self._volume = volume
         self._onChange = onChange
-        self._worker = Worker(job, *geometry.scanOf(volume), options)
+        self._deliver = deliver
+        self._worker = Worker(job, {"image": geometry.scanOf(volume), **(images or {})}, options)
         self._geometry = slicer.vtkSegmentationConverter.SerializeImageGeometry(
             geometry.ijkToRas(volume), volume.GetImageData()
         )
@@ -63,14 +79,25 @@ class Run(slicer.util.VTKObservationMixin):
     def cancel(self, *_: Any) -> None:
         self._end(Cancelled("Cancelled."))
 
+    def wait(self) -> Any:
+        """The result, when it is there. Raises what went wrong."""
+        try:
+            while self.running:
+                slicer.app.processEvents()
+                time.sleep(0.01)
+        finally:
+            self.cancel()
+        if self.error:
+            raise self.error
+        return self.result
+
     def _poll(self) -> None:
         try:
             outcome = self._worker.poll()
-            ijkToRas = self._unchangedGeometry()
+            self._checkVolume()
             if outcome:
                 self._timer.stop()
-                self.result = addSegmentation(outcome, self._volume, ijkToRas)
-                JobLogic.makeModels(self.result)
+                self.result = self._deliver(outcome, self._volume)
                 outcome.record.warn()
         except Exception as error:  # a timer's callback has nobody to raise it to
             self._end(error)
@@ -82,7 +109,7 @@ class Run(slicer.util.VTKObservationMixin):
             self._estimate = (self.progress[0], time.monotonic() - self._started)
         self._onChange(self)
 
-    def _unchangedGeometry(self) -> Any:
+    def _checkVolume(self) -> None:
         if not slicer.mrmlScene.IsNodePresent(self._volume) or self._volume.GetImageData() is None:
             raise Cancelled("The volume was removed, so the job was cancelled.")
         ijkToRas = geometry.ijkToRas(self._volume)
@@ -91,7 +118,6 @@ class Run(slicer.util.VTKObservationMixin):
             != self._geometry
         ):
             raise Cancelled("The volume was moved or resampled while the job ran. Press Apply again.")
-        return ijkToRas
 
     def _end(self, error: Exception | None) -> None:
         if self.running:
@@ -129,16 +155,7 @@ class JobLogic(ScriptedLoadableModuleLogic):
 
     def run(self, volume: slicer.vtkMRMLVolumeNode, **options: Any) -> slicer.vtkMRMLSegmentationNode:
         """Like `start`, but return the segmentation when it is there, or raise `maxfac.MaxFacError`."""
-        run = self.start(volume, **options)
-        try:
-            while run.running:
-                slicer.app.processEvents()
-                time.sleep(0.01)
-        finally:
-            run.cancel()
-        if run.error:
-            raise run.error
-        return run.result
+        return self.start(volume, **options).wait()
 
     @staticmethod
     def makeModels(segmentation: slicer.vtkMRMLSegmentationNode) -> list[slicer.vtkMRMLModelNode]:

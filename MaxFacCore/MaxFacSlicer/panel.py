@@ -2,6 +2,8 @@
 
 import logging
 import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -25,6 +27,8 @@ class JobWidget(ScriptedLoadableModuleWidget):
     logicClass: ClassVar[type[JobLogic]]
     inputsForm: ClassVar[str | None] = None
     """A further form of the module's, with what is chosen before every Apply."""
+    resultsForm: ClassVar[str | None] = None
+    """One with what can be done with a result."""
 
     def setup(self) -> None:
         super().setup()
@@ -35,6 +39,9 @@ class JobWidget(ScriptedLoadableModuleWidget):
         slicer.util.findChild(form, "advancedSection").layout().addWidget(options)
         if self.inputsForm:
             form.layout().insertWidget(1, slicer.util.loadUI(self.resourcePath(f"UI/{self.inputsForm}.ui")))
+        if self.resultsForm:  # above the spacer and the closing line
+            results = slicer.util.loadUI(self.resourcePath(f"UI/{self.resultsForm}.ui"))
+            form.layout().insertWidget(form.layout().count() - 2, results)
         self.layout.addWidget(form)
         self.ui = ui = slicer.util.childWidgetVariables(form)
         self.settings = Settings(self.logic.getParameterNode, vars(ui), self.refresh)
@@ -59,9 +66,15 @@ class JobWidget(ScriptedLoadableModuleWidget):
         return self.settings.options()
 
     def onApply(self) -> None:
+        self.launch(partial(self.logic.start, self.settings.node("volume")), self.options, self._onResult)
+
+    def launch(
+        self, start: Callable[..., Run], options: Callable[[], dict[str, Any]], done: Callable[[Any], None]
+    ) -> None:
+        """Run a job of the logic with the panel's progress bar and messages, and pass its result to `done`."""
         self._say("")
         try:
-            self._run = self.logic.start(self.settings.node("volume"), onChange=self._onRun, **self.options())
+            self._run = start(onChange=partial(self._onRun, done), **options())
         except Exception as error:
             self._sayError(error)
         self.refresh()
@@ -99,7 +112,7 @@ class JobWidget(ScriptedLoadableModuleWidget):
         if volume := self.settings.node("volume"):
             fitToVolume(roi, volume)
 
-    def _onRun(self, run: Run) -> None:
+    def _onRun(self, done: Callable[[Any], None], run: Run) -> None:
         if run.running:
             share, text = run.progress
             self.ui.progressBar.value = round(100 * share)
@@ -111,12 +124,15 @@ class JobWidget(ScriptedLoadableModuleWidget):
         if run.error:
             self._sayError(run.error)
         else:
-            self._say(_("Done. Check the outline in all three planes before planning on it."))
-            self.settings.setNode("volume", volumeOf(run.result))  # the user may have picked another meanwhile
-            self.settings.setNode("result", run.result)
-            if slicer.app.layoutManager():
-                slicer.util.resetThreeDViews()
+            done(run.result)
         self.refresh()
+
+    def _onResult(self, result: Any) -> None:
+        self._say(_("Done. Check the outline in all three planes before planning on it."))
+        self.settings.setNode("volume", volumeOf(result))  # the user may have picked another meanwhile
+        self.settings.setNode("result", result)
+        if slicer.app.layoutManager():
+            slicer.util.resetThreeDViews()
 
     def refresh(self) -> None:
         ui, volume, result = self.ui, self.settings.node("volume"), self.settings.node("result")

@@ -7,11 +7,11 @@ from dataclasses import asdict
 
 import numpy as np
 import slicer
-import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
 from maxfac.imaging.labels import Record
 from maxfac.structures import STRUCTURES
+from MaxFacSlicer.geometry import ijkToRas
 from MaxFacSlicer.models import modelsOf, placeBeside
 from MaxFacSlicer.worker import Outcome
 
@@ -27,9 +27,23 @@ def volumeOf(segmentation: slicer.vtkMRMLSegmentationNode) -> slicer.vtkMRMLVolu
     return segmentation.GetNodeReference(segmentation.GetReferenceImageGeometryReferenceRole())
 
 
-def addSegmentation(
-    outcome: Outcome, volume: slicer.vtkMRMLVolumeNode, ijkToRas: vtk.vtkMatrix4x4
-) -> slicer.vtkMRMLSegmentationNode:
+def adoptVolume(segmentation: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode | None) -> bool:
+    """A segmentation's file does not name its volume. Take this one if it has none, and the grids are the same."""
+    if volumeOf(segmentation) or volume is None:
+        return False
+    converter, own = slicer.vtkSegmentationConverter, slicer.vtkOrientedImageData()
+    stored = segmentation.GetSegmentation().GetConversionParameter(converter.GetReferenceImageGeometryParameterName())
+    scanned = slicer.vtkOrientedImageData()
+    scanned.SetImageToWorldMatrix(ijkToRas(volume))
+    same = converter.DeserializeImageGeometry(
+        stored, own, False
+    ) and slicer.vtkOrientedImageDataResample.DoGeometriesMatch(own, scanned)
+    if same:
+        segmentation.SetNodeReferenceID(segmentation.GetReferenceImageGeometryReferenceRole(), volume.GetID())
+    return bool(same)
+
+
+def addSegmentation(outcome: Outcome, volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmentationNode:
     """Always a new node, so that no correction is lost. Earlier results for this volume are only hidden."""
     scene, record = slicer.mrmlScene, outcome.record
     for earlier in slicer.util.getNodesByClass("vtkMRMLSegmentationNode"):
@@ -45,7 +59,7 @@ def addSegmentation(
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     node.SetAttribute(_RECORD, json.dumps(asdict(record)))
     for structure in STRUCTURES[record.job]:
-        if structure.key not in outcome.masks:
+        if structure.key not in outcome.arrays:
             continue
         segment = slicer.vtkSegment()
         segment.SetName(structure.name)
@@ -54,7 +68,7 @@ def addSegmentation(
         for key, value in record.segment_tags().items():
             segment.SetTag(key, value)
         segment.SetLabelValue(structure.value)
-        labelmap = _labelmap(outcome.masks[structure.key] * np.uint8(structure.value), outcome.start, ijkToRas)
+        labelmap = _labelmap(outcome.arrays[structure.key] * np.uint8(structure.value), outcome.start, volume)
         segment.AddRepresentation(slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName(), labelmap)
         node.GetSegmentation().AddSegment(segment, structure.key)
     node.CreateClosedSurfaceRepresentation()
@@ -62,9 +76,9 @@ def addSegmentation(
     return node
 
 
-def _labelmap(voxels: np.ndarray, start: np.ndarray, ijkToRas: vtk.vtkMatrix4x4) -> slicer.vtkOrientedImageData:
+def _labelmap(voxels: np.ndarray, start: np.ndarray, volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkOrientedImageData:
     image = slicer.vtkOrientedImageData()
     image.SetExtent(np.stack([start, start + voxels.shape[::-1] - 1], axis=1).ravel().tolist())
-    image.SetImageToWorldMatrix(ijkToRas)
+    image.SetImageToWorldMatrix(ijkToRas(volume))
     image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
     return image

@@ -24,7 +24,9 @@ class JobTest(ScriptedLoadableModuleTest):
         slicer.mrmlScene.Clear(0)
         folder = self._demoFolder(job)
         widget = slicer.util.getModuleWidget(module)
-        widget.ui.volumeSelector.setCurrentNode(slicer.util.loadVolume(str(folder / scanName)))
+        volume = slicer.util.loadVolume(str(folder / scanName))
+        widget.ui.volumeSelector.setCurrentNode(volume)
+        self.prepare(volume)
         widget.ui.applyButton.click()
         while not widget.ui.applyButton.enabled:
             slicer.app.processEvents()
@@ -38,6 +40,9 @@ class JobTest(ScriptedLoadableModuleTest):
             widget.ui.correctButton.click()
             self.assertEqual(slicer.util.getModuleWidget("SegmentEditor").editor.segmentationNode(), result)
         return models
+
+    def prepare(self, volume: slicer.vtkMRMLVolumeNode) -> None:
+        """What the user does before Apply."""
 
     def _demoFolder(self, job: str) -> Path:
         """The simulated scan and the results of `maxfac demo`, which last until the test ends."""

@@ -48,8 +48,8 @@ class Settings(slicer.util.VTKObservationMixin):
             parameters.SetNodeReferenceID(role, node.GetID() if node else None)
             if role == "volume":  # what was said of one patient must not carry over to the next
                 parameters.UnsetParameter("side")
-                parameters.SetNodeReferenceID("roi", None)
-                parameters.SetNodeReferenceID("result", None)
+                for other in self._selectors.keys() - {role}:
+                    parameters.SetNodeReferenceID(other, None)
             parameters.Modified()
 
     def options(self) -> dict[str, Any]:

@@ -22,6 +22,8 @@ from maxfac.imaging.labels import Record
 from MaxFacSlicer import child
 
 SCRIPT = Path(child.__file__)
+Images = dict[str, tuple[np.ndarray, Grid]]
+"""A job's image arguments, by name."""
 
 
 def pythonExecutable() -> str:
@@ -32,23 +34,25 @@ def pythonExecutable() -> str:
 class Outcome:
     record: Record
     start: np.ndarray
-    """The index (i, j, k) in the volume of the masks' first voxel."""
-    masks: dict[str, np.ndarray]
+    """The index (i, j, k) in the volume of the arrays' first voxel."""
+    arrays: dict[str, np.ndarray]
+    """Masks by segment ID, or texture maps by feature."""
 
 
 class Worker:
     """One job in one process. The owner calls `poll` until it yields, and `close` in any case."""
 
-    def __init__(self, job: str, voxels: np.ndarray, grid: Grid, options: dict[str, Any]) -> None:
+    def __init__(self, job: str, images: Images, options: dict[str, Any]) -> None:
         self._heard: dict[str, Any] = {"share": 0.0, "text": "Starting"}
         self._unread = b""
         self._process = qt.QProcess()
         self._folder = Path(tempfile.mkdtemp(prefix="MaxFac-", dir=slicer.app.temporaryPath))
-        request = {"origin": grid.origin.tolist(), "steps": grid.steps.tolist(), "size": grid.size}
+        grids = {name: (grid.origin.tolist(), grid.steps.tolist(), grid.size) for name, (_, grid) in images.items()}
         try:
-            text = json.dumps({"job": job, "options": options, **request})
+            text = json.dumps({"job": job, "options": options, "grids": grids})
             (self._folder / "request.json").write_text(text, encoding="utf-8")
-            np.save(self._folder / "scan.npy", voxels)
+            for name, (voxels, _) in images.items():
+                np.save(self._folder / f"{name}.npy", voxels)
         except Exception as error:
             self.close()
             if isinstance(error, OSError):
@@ -77,9 +81,9 @@ class Worker:
                 logging.error(self._heard["trace"])
             raise (NotFoundError if self._heard["notFound"] else MaxFacError)(self._heard["error"])
         if "record" in self._heard:
-            with np.load(self._folder / "masks.npz") as saved:
-                masks = dict(saved)
-            return Outcome(Record(**self._heard["record"]), masks.pop("start"), masks)
+            with np.load(self._folder / "result.npz") as saved:
+                arrays = dict(saved)
+            return Outcome(Record(**self._heard["record"]), arrays.pop("start"), arrays)
         if ended:
             raise MaxFacError(self._lastWords())
         return None

@@ -1,4 +1,4 @@
-"""MaxFac: bones for maxillofacial surgery, segmented from CT. Research software, not a medical device.
+"""MaxFac: bones and tooth lesions, segmented from CT. Research software, not a medical device.
 
 Functions are imported on first use, so that importing the package costs nothing at Slicer's start-up.
 """
@@ -12,18 +12,38 @@ if TYPE_CHECKING:
     from maxfac.imaging.files import read_scan
     from maxfac.imaging.metrics import compare
     from maxfac.jobs.bone.pipeline import bone
+    from maxfac.jobs.ecr.follow_up import follow
+    from maxfac.jobs.ecr.measures import measure_ecr
+    from maxfac.jobs.ecr.pipeline import ecr
     from maxfac.jobs.fibula.pipeline import fibula
     from maxfac.jobs.mandible.pipeline import mandible
+    from maxfac.jobs.texture.pipeline import texture
 
-__version__ = "0.2.0"
-__all__ = ["MaxFacError", "NotFoundError", "bone", "compare", "fibula", "mandible", "read_scan"]
+__version__ = "0.3.0"
+__all__ = [
+    "MaxFacError",
+    "NotFoundError",
+    "bone",
+    "compare",
+    "ecr",
+    "fibula",
+    "follow",
+    "mandible",
+    "measure_ecr",
+    "read_scan",
+    "texture",
+]
 
 _HOMES = {
     "bone": "jobs.bone.pipeline",
     "compare": "imaging.metrics",
+    "ecr": "jobs.ecr.pipeline",
     "fibula": "jobs.fibula.pipeline",
+    "follow": "jobs.ecr.follow_up",
     "mandible": "jobs.mandible.pipeline",
+    "measure_ecr": "jobs.ecr.measures",
     "read_scan": "imaging.files",
+    "texture": "jobs.texture.pipeline",
 }
 
 

@@ -13,6 +13,10 @@ CHOICES = {
     "postprocess": ("none", "paper"),
     "structure": ("mandible", "bone"),
     "resolution": ("auto", "scan"),
+    "method": ("network", "paper"),
+    "engine": ("maxfac", "itk"),
+    "pulp": ("auto", "d", "p"),
+    "maps": ("paper", "all"),
 }
 """The first of each is the default."""
 
@@ -23,7 +27,7 @@ class Range(NamedTuple):
     most: float
 
 
-NUMBERS = {"cutoff": Range(0.7, 0.01, 0.99)}
+NUMBERS = {"cutoff": Range(0.7, 0.01, 0.99), "radius": Range(5, 1, 15), "bins": Range(16, 2, 256)}
 
 
 def check_choices(**options: object) -> None:

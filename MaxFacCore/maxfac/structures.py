@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 _ANATOMY = "SCT^123037004^Anatomical Structure"
+_ALTERED = "SCT^49755003^Morphologically Altered Structure"
+_LESION = "SCT^52988006^Lesion"
 
 
 @dataclass(frozen=True)
@@ -34,4 +36,19 @@ MANDIBLE = Structure(1, "Mandible", (0.87, 0.78, 0.40), "SCT^91609006^Mandible")
 LOWER_TEETH = Structure(2, "Lower teeth", (1.0, 0.98, 0.86), "SCT^38199008^Tooth")
 BONE = Structure(1, "Bone", (0.95, 0.84, 0.57), "SCT^272673000^Bone", category="SCT^85756007^Tissue")
 
-STRUCTURES = {"fibula": (LEFT_FIBULA, RIGHT_FIBULA), "mandible": (MANDIBLE, LOWER_TEETH), "bone": (BONE,)}
+RADIOLUCENT = Structure(1, "Radiolucent lesion", (0.90, 0.25, 0.22), _LESION, category=_ALTERED)
+CALCIFIED = Structure(2, "Calcified lesion", (0.98, 0.75, 0.18), _LESION, category=_ALTERED)
+PULP = Structure(3, "Pulp", (0.30, 0.62, 0.92), _ANATOMY)
+HARD_TISSUE = Structure(4, "Hard tissue", (0.93, 0.92, 0.84), "SCT^38199008^Tooth")
+
+UNCHANGED = Structure(1, "Unchanged lesion", (0.62, 0.62, 0.68), _LESION, category=_ALTERED)
+GROWN = Structure(2, "Grown", (0.85, 0.20, 0.70), _LESION, category=_ALTERED)
+REPAIRED = Structure(3, "Repaired", (0.25, 0.78, 0.42), _LESION, category=_ALTERED)
+
+STRUCTURES = {
+    "fibula": (LEFT_FIBULA, RIGHT_FIBULA),
+    "mandible": (MANDIBLE, LOWER_TEETH),
+    "bone": (BONE,),
+    "ecr": (RADIOLUCENT, CALCIFIED, PULP, HARD_TISSUE),
+    "follow": (UNCHANGED, GROWN, REPAIRED),
+}

@@ -10,8 +10,8 @@ import SimpleITK as sitk
 
 import maxfac
 from maxfac.imaging.grid import Grid, bounding_box, resample
+from maxfac.imaging.masks import distance_to
 from maxfac.imaging.metrics import score
-from maxfac.simulation.fields import distance_to
 from maxfac.simulation.head.assembly import Parts
 from maxfac.simulation.head.findings import Findings
 from maxfac.simulation.head.scans import Protocol, simulate_head

@@ -15,6 +15,10 @@ if __name__ == "__main__":
     widget = slicer.util.getModuleWidget(sys.argv[2])
     if sys.argv[3:] == ["bone"]:
         widget.ui.structureComboBox.currentIndex = 1
+    if sys.argv[2] == "ECRTexture":
+        from MaxFacSlicer.landmarks import emptyLandmark
+
+        emptyLandmark(volume, "tooth", "Tooth").AddControlPoint(0, 0, 0)
     ticks = [time.perf_counter()]
     widget.ui.applyButton.click()
     while not widget.ui.applyButton.enabled:

@@ -3,9 +3,12 @@
 import time
 from pathlib import Path
 
+import numpy as np
+import SimpleITK as sitk
 import slicer
 
 import slicer_host
+from benchmarks.tooth_scans import carved_molar
 from slicer_host.views import window_picture
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -18,15 +21,38 @@ def screenshot(module, scan, level, segment, centre_of):
     volume = slicer.util.loadVolume(CHECKOUT.parent / "shared/data" / scan)
     volume.GetDisplayNode().AutoWindowLevelOff()
     volume.GetDisplayNode().SetWindowLevel(*level)
-    ui = slicer.util.getModuleWidget(module).ui
+    points = slicer.util.arrayFromModelPoints(modelsOf(applied(slicer.util.getModuleWidget(module).ui))[segment])
+    window_picture(module, volume, centre_of(points), four_up="head" in scan).save(
+        CHECKOUT / f"Resources/{module}.png", optimize=True
+    )
+
+
+def lesion_screenshot():
+    """The real molar with a carved lesion."""
+    from MaxFacSlicer.geometry import FLIP
+    from MaxFacSlicer.landmarks import emptyLandmark
+    from MaxFacSlicer.models import modelsOf
+
+    slicer.mrmlScene.Clear(0)
+    scan = carved_molar(CHECKOUT.parent / "shared/data", 2)[0]
+    volume = slicer.util.addVolumeFromArray(
+        sitk.GetArrayFromImage(scan), np.diag([*FLIP * scan.GetSpacing(), 1]), "molar"
+    )
+    emptyLandmark(volume, "tooth", "Tooth").AddControlPoint(-7, -6, 15)
+    ui = slicer.util.getModuleWidget("ECRTexture").ui
+    result = applied(ui)
+    centre = slicer.util.arrayFromModelPoints(modelsOf(result)["radiolucent_lesion"]).mean(axis=0)
+    window_picture("ECRTexture", volume, centre, True, 900, 30).save(
+        CHECKOUT / "Resources/ECRTexture.png", optimize=True
+    )
+
+
+def applied(ui):
     ui.applyButton.click()
     while not ui.applyButton.enabled:
         slicer.app.processEvents()
         time.sleep(0.02)
-    points = slicer.util.arrayFromModelPoints(modelsOf(ui.resultSelector.currentNode())[segment])
-    window_picture(module, volume, centre_of(points), four_up="head" in scan).save(
-        CHECKOUT / f"Resources/{module}.png", optimize=True
-    )
+    return ui.resultSelector.currentNode()
 
 
 def lower_shaft(points):
@@ -42,3 +68,4 @@ if __name__ == "__main__":
     slicer_host.start(CHECKOUT)
     screenshot("DentalAISegmentation", "head/check/chapel_hill_metal.nii.gz", (2400, 1600), "lower_teeth", molar_crowns)
     screenshot("FibulaSegmentation", "leg/check/visible_human_female.nii.gz", (1600, 400), "left_fibula", lower_shaft)
+    lesion_screenshot()

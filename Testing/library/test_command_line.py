@@ -64,8 +64,9 @@ def test_compare_prints_json_by_label(shins, tmp_path, capsys):
 
 def test_the_demo_writes_labels_surfaces_and_a_picture(tmp_path):
     assert main(["demo", "-o", str(tmp_path)]) == 0
+    jobs = STRUCTURES.keys() - {"follow"}
     assert {path.stem for path in tmp_path.glob("*.stl")} == {
-        f"{job}_{structure.key}" for job, structures in STRUCTURES.items() for structure in structures
+        f"{job}_{structure.key}" for job in jobs for structure in STRUCTURES[job]
     }
     assert sitk.ReadImage(tmp_path / "fibula.seg.nrrd").GetMetaData("Segment1_Name") == "Right fibula"
-    assert all(len(Image.open(tmp_path / f"{job}.png").getcolors(10**6)) > 300 for job in STRUCTURES)
+    assert all(len(Image.open(tmp_path / f"{job}.png").getcolors(10**6)) > 300 for job in jobs)

@@ -35,22 +35,26 @@ def trained(checkpoint, report=lambda step, loss: None, schedule=SCHEDULE, devic
     "device",
     ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"))],
 )
-def test_the_loss_falls(tmp_path, device):
+@pytest.mark.parametrize("optimiser", ["adam", "muon"])
+def test_the_loss_falls(tmp_path, device, optimiser):
     losses = []
-    trained(tmp_path / "run", lambda step, loss: losses.append(loss), device=device)
+    trained(tmp_path / "run", lambda step, loss: losses.append(loss), replace(SCHEDULE, optimiser=optimiser), device)
     assert losses[-1] < 0.5 * losses[0]
 
 
-def test_a_resumed_run_ends_exactly_like_an_unbroken_one(tmp_path):
+@pytest.mark.parametrize("optimiser", ["adam", "muon"])
+def test_a_resumed_run_ends_exactly_like_an_unbroken_one(tmp_path, optimiser):
+    schedule = replace(SCHEDULE, optimiser=optimiser)
+
     def interrupt(step, loss):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        trained(tmp_path / "broken", interrupt)
+        trained(tmp_path / "broken", interrupt, schedule)
     steps = []
-    resumed = trained(tmp_path / "broken", lambda step, loss: steps.append(step))
+    resumed = trained(tmp_path / "broken", lambda step, loss: steps.append(step), schedule)
     assert steps == [40, 60]
-    torch.testing.assert_close(resumed, trained(tmp_path / "unbroken"), rtol=0, atol=0)
+    torch.testing.assert_close(resumed, trained(tmp_path / "unbroken", schedule=schedule), rtol=0, atol=0)
 
 
 def test_a_checkpoint_is_not_resumed_with_other_settings(tmp_path):

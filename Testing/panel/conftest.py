@@ -74,14 +74,13 @@ def result(widget, volume, shins):
     import numpy as np
 
     from maxfac.imaging.labels import Record
-    from MaxFacSlicer.geometry import ijkToRas
     from MaxFacSlicer.results import addSegmentation
     from MaxFacSlicer.worker import Outcome
 
     labels = sitk.GetArrayFromImage(shins[1])
     record = Record("fibula", "0", "test model", "CPU", {}, ["A notice."])
     outcome = Outcome(record, np.zeros(3, int), {"left_fibula": labels == 1, "right_fibula": labels == 2})
-    node = addSegmentation(outcome, volume, ijkToRas(volume))
+    node = addSegmentation(outcome, volume)
     widget.logic.makeModels(node)
     widget.ui.resultSelector.setCurrentNode(node)
     return node

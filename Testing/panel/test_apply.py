@@ -149,7 +149,7 @@ def test_a_missing_package_is_asked_for_with_slicers_own_pinned(widget, volume, 
     assert requirements == ["not-installed"] and f"numpy=={np.__version__}" in constraints
 
 
-@pytest.mark.parametrize("name", ["MaxFacCore", "FibulaSegmentation"])
+@pytest.mark.parametrize("name", ["DentalAISegmentation", "ECRTexture", "MaxFacCore", "FibulaSegmentation"])
 def test_the_desktop_self_tests_pass(name):
     outcome = getattr(__import__(name), f"{name}Test")().run()
     assert outcome.wasSuccessful(), (outcome.errors + outcome.failures)[0][1]

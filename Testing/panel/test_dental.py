@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import slicer
-from DentalAISegmentation import DentalAISegmentationTest
 
 import maxfac
 from MaxFacSlicer.models import modelsOf
@@ -51,7 +50,3 @@ def test_the_console_refuses_what_it_cannot_do(widget, volume):
         widget.logic.run(volume, structure="maxilla")
     with pytest.raises(TypeError, match="cutoff"):
         widget.logic.run(volume, cutoff=0.5)
-
-
-def test_the_self_test_passes():
-    DentalAISegmentationTest().runTest()

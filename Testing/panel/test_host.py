@@ -76,6 +76,8 @@ def test_forms_declare_slicers_widgets_and_use_their_real_flags(real, checkout):
 
 def test_each_choice_has_one_entry_in_its_combo_box(widget):
     boxes = vars(widget.ui) | vars(slicer.util.getModuleWidget("DentalAISegmentation").ui)
+    boxes |= vars(slicer.util.getModuleWidget("ECRTexture").ui)
+    boxes["pulpComboBox"] = boxes["pulpVerdictBox"]  # it belongs to a result, not to the settings
     assert {name: boxes[f"{name}ComboBox"].count for name in CHOICES} == {
         name: len(values) for name, values in CHOICES.items()
     }

@@ -7,7 +7,7 @@ import pytest
 import qt
 import slicer
 
-from maxfac.imaging.files import write_labels
+from maxfac.imaging.files import write_result
 from maxfac.imaging.labels import Record
 from MaxFacSlicer.models import modelsOf
 from scans import enclosed_mm3, read_stl, voxels, with_voxels
@@ -131,7 +131,7 @@ def test_one_patients_side_and_region_do_not_carry_over_to_the_next(widget, resu
 
 def test_slicer_reads_the_command_lines_seg_nrrd(volume, shins, tmp_path):
     labels = Record("fibula", "0", "a|model", "CPU", {}, []).attach(with_voxels(shins[1], voxels(shins[1])))
-    write_labels(labels, tmp_path / "labels.seg.nrrd")
+    write_result(labels, tmp_path / "labels.seg.nrrd")
     loaded = slicer.modules.segmentations.logic().LoadSegmentationFromFile(str(tmp_path / "labels.seg.nrrd"))
     segment = loaded.GetSegmentation().GetSegment("right_fibula")
     assert segment.GetName() == "Right fibula" and "SCT^24028007^Right" in segment.GetTerminology()

@@ -37,7 +37,9 @@ def loaded_by(code, checkout):
 
 def test_slicer_imports_nothing_heavy(checkout):
     code = "import slicer, slicer_host; slicer_host.start(pathlib.Path.cwd())\n"
-    code += "slicer.util.getModuleWidget('FibulaSegmentation'); slicer.util.getModuleWidget('DentalAISegmentation')"
+    code += (
+        "[slicer.util.getModuleWidget(name) for name in ('FibulaSegmentation', 'DentalAISegmentation', 'ECRTexture')]"
+    )
     loaded = loaded_by(code, checkout)
     assert "MaxFacSlicer.panel" in loaded and not {"torch", "SimpleITK", "scipy"} & set(loaded)
 

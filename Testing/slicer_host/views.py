@@ -100,12 +100,12 @@ def panel_picture(module_name, size):
     return Image.fromarray(np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3])
 
 
-def window_picture(module_name, volume, centre, four_up=False, height=640):
+def window_picture(module_name, volume, centre, four_up=False, height=640, field_mm=150):
     """The panel, three planes through an RAS point, and the 3D view: in a row for a long bone, or else two by two."""
     views, planes, half = slicer.app.layoutManager(), ("Axial", "Coronal", "Sagittal"), height // 2
     panel = panel_picture(module_name, (420, height))
     if four_up:
-        parts = [views.slice(volume, plane, centre, 150, (420, half - 2)) for plane in planes]
+        parts = [views.slice(volume, plane, centre, field_mm, (420, half - 2)) for plane in planes]
         parts.append(views.threeD((420, half - 2), azimuth=40))
         places = [(panel.width + 3 + 423 * (n % 2), (half + 2) * (n // 2)) for n in range(4)]
     else:

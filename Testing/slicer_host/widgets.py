@@ -2,6 +2,7 @@
 
 import slicer
 from PySide6.QtCore import Property, QRect, Qt
+from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import (
     QAbstractButton,
     QComboBox,
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import (
     QStyle,
     QStyleOptionButton,
     QStylePainter,
+    QTableView,
     QToolButton,
     QWidget,
 )
@@ -156,6 +158,53 @@ class qMRMLSegmentEditorWidget(QWidget):
         self._node.SetAndObserveSourceVolumeNode(node)
 
 
-STAND_INS = {
-    kind.__name__: kind for kind in (qMRMLNodeComboBox, ctkPathLineEdit, ctkCollapsibleButton, qMRMLSegmentEditorWidget)
-}
+class qMRMLSegmentSelectorWidget(QWidget, _Emitter):
+    """Like the real one, it moves to the first segment of a new node."""
+
+    SIGNALS = ("currentSegmentChanged(QString)",)
+    segmentationNodeSelectorVisible = _stored(bool, "segmentationNodeSelectorVisible", True)
+
+    def __init__(self, parent=None):
+        super().__init__(parent)
+        self._scene, self._node, self._box = None, None, QComboBox()
+        self._holding(self._box)
+        self._box.currentIndexChanged.connect(lambda _: self._emit(self.SIGNALS[0], self.currentSegmentID()))
+
+    def setMRMLScene(self, scene):
+        self._scene = scene
+
+    def setCurrentNode(self, node):
+        if self._scene and node is not self._node:
+            self._node = node
+            self._box.clear()
+            for key in node.GetSegmentation().GetSegmentIDs() if node else ():
+                self._box.addItem(node.GetSegmentation().GetSegment(key).GetName(), key)
+
+    def currentSegmentID(self):
+        return self._box.currentData() or ""
+
+    def setCurrentSegmentID(self, key):
+        self._box.setCurrentIndex(self._box.findData(key))
+
+
+class qMRMLTableView(QTableView):
+    def __init__(self, parent=None):
+        super().__init__(parent)
+        self._node, self._model = None, QStandardItemModel()
+        self.setModel(self._model)
+
+    def setMRMLTableNode(self, node):
+        if node and node is not self._node:
+            node.AddObserver("ModifiedEvent", self._refill)
+        self._node = node
+        self._refill()
+
+    def _refill(self, *_):
+        self._model.clear()
+        for column in range(self._node.GetNumberOfColumns() if self._node else 0):
+            rows = range(self._node.GetNumberOfRows())
+            self._model.appendColumn([QStandardItem(self._node.GetCellText(row, column)) for row in rows])
+            self._model.setHeaderData(column, Qt.Horizontal, self._node.GetColumnName(column))
+
+
+STAND_INS = {name: kind for name, kind in dict(globals()).items() if name.startswith(("qMRML", "ctk"))}

@@ -5,18 +5,18 @@ import sys
 from collections.abc import Sequence
 
 from maxfac import __version__
-from maxfac.cli import compare, demo, prepare, segment, train
+from maxfac.cli import compare, demo, follow, measure, prepare, segment, texture, train
 from maxfac.errors import explain
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="maxfac",
-        description="Bone segmentation for maxillofacial surgery. Research software, not a medical device.",
+        description="Segmentation of bones and tooth lesions. Research software, not a medical device.",
     )
     parser.add_argument("--version", action="version", version=f"maxfac {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (segment, compare, demo, train, prepare):
+    for module in (segment, texture, follow, measure, compare, demo, train, prepare):
         module.register(commands)
     options = parser.parse_args(arguments)
     try:

@@ -4,15 +4,14 @@ import argparse
 from pathlib import Path
 
 import maxfac
+from maxfac.cli.files import save_result
 from maxfac.cli.options import Commands
-from maxfac.cli.segment import save_result
-from maxfac.structures import STRUCTURES
 
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser("demo", help="run every job on a simulated scan")
     parser.add_argument("-o", "--output", type=Path, default=Path("demo"), metavar="DIR", help="default: %(default)s")
-    parser.add_argument("--job", choices=list(STRUCTURES), help="run only this one")
+    parser.add_argument("--job", choices=["mandible", "bone", "fibula", "ecr"], help="run only this one")
     parser.set_defaults(run=_run)
 
 
@@ -30,7 +29,7 @@ def _run(options: argparse.Namespace) -> None:
             scan, *truths = sample.simulate()
             sitk.WriteImage(scan, str(folder / f"{sample.name}.nrrd"))
         for job in jobs:
-            labels = getattr(maxfac, job)(scan)
+            labels = getattr(maxfac, job)(scan, **sample.options)
             save_result(labels, folder / f"{job}.seg.nrrd", folder)
             picture(scan, labels).save(folder / f"{job}.png")
             scores = maxfac.compare(labels, truths[sample.jobs.index(job)]).values()

@@ -1,4 +1,4 @@
-"""`maxfac mean-shape`, `simulate` and `label-heads`: what the mandible and bone networks are trained with."""
+"""`maxfac mean-shape`, `simulate` and `label-heads`: what the models are trained with."""
 
 import argparse
 from pathlib import Path
@@ -14,11 +14,12 @@ def register(commands: Commands) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="PRIOR", help=".nrrd")
     parser.set_defaults(run=_mean_shape)
 
-    parser = commands.add_parser("simulate", help="write simulated, labelled heads to train on")
+    parser = commands.add_parser("simulate", help="write simulated, labelled heads or teeth to train on")
+    parser.add_argument("--teeth", action="store_true", help="teeth with resorption, for the SVM")
     parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="the public shapes and scans")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="CASES")
-    parser.add_argument("--count", type=int, default=220, help="about 26 MB each (default: %(default)s)")
-    parser.add_argument("--seed", type=int, default=0, help="of the first head")
+    parser.add_argument("--count", type=int, default=220, help="a head is about 26 MB (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=0, help="of the first case")
     parser.set_defaults(run=_simulate)
 
     parser = commands.add_parser("label-heads", help="add the real training heads to the cases, model-labelled")
@@ -43,9 +44,11 @@ def _mean_shape(options: argparse.Namespace) -> None:
 
 def _simulate(options: argparse.Namespace) -> None:
     from maxfac.training.head.simulated import simulate_cases
+    from maxfac.training.tooth.cases import simulate_teeth
 
     seeds = range(options.seed, options.seed + options.count)
-    simulate_cases(options.data, options.output, seeds, lambda seed: print(f"head {seed}", flush=True))
+    kind, simulate = ("tooth", simulate_teeth) if options.teeth else ("head", simulate_cases)
+    simulate(options.data, options.output, seeds, lambda seed: print(f"{kind} {seed}", flush=True))
 
 
 def _label_heads(options: argparse.Namespace) -> None:

@@ -1,52 +1,57 @@
-"""`maxfac mandible`, `maxfac bone` and `maxfac fibula`: a scan in; labels and surfaces out."""
-
-from __future__ import annotations
+"""`maxfac mandible`, `bone`, `fibula` and `ecr`: a scan in; labels and surfaces out."""
 
 import argparse
+from concurrent.futures import ThreadPoolExecutor, wait
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import maxfac
 from maxfac.choices import NUMBERS
-from maxfac.cli.options import Commands, add_choice, add_hardware
-from maxfac.errors import MaxFacError
+from maxfac.cli.files import checked_scan, save_result
+from maxfac.cli.options import Commands, add_choice, add_hardware, add_outputs, add_point
 
-if TYPE_CHECKING:
-    import SimpleITK as sitk
+_REFUSAL_S = 0.4
+"""A file that is refused from its header is refused by then."""
 
 
 def register(commands: Commands) -> None:
     text = "segment the mandible (1) and the lower teeth (2) in a cone-beam CT or a head CT"
-    parser = _add_job(commands, "mandible", text, ("prior",))
+    parser = _add_job(commands, "mandible", text, ("roi", "prior"))
     parser.add_argument("--prior", type=Path, metavar="FILE", help="from maxfac mean-shape (default: the model's)")
 
     text = "segment all bone and teeth (1) in a cone-beam CT or a head CT"
-    parser = _add_job(commands, "bone", text, ("cutoff", "resolution"))
+    parser = _add_job(commands, "bone", text, ("roi", "cutoff", "resolution"))
     text = "the probability above which a voxel is bone (default: %(default)s)"
     parser.add_argument("--cutoff", type=float, default=NUMBERS["cutoff"].default, help=text)
     add_choice(parser, "resolution", "auto averages voxels finer than 0.4 mm; scan keeps them")
 
     text = "segment the left (1) and right (2) fibula in a leg CT"
-    parser = _add_job(commands, "fibula", text, ("approach", "side", "postprocess"))
+    parser = _add_job(commands, "fibula", text, ("roi", "approach", "side", "postprocess"))
     add_choice(parser, "approach", "find each leg's fibula on its own, or both at once")
     add_choice(parser, "side", "the side of a single leg, if its anatomy leaves that unclear")
     add_choice(parser, "postprocess", "paper erodes and smooths, which shrinks the bone")
 
+    text = "segment resorption in one tooth: radiolucent (1) and calcified (2) lesion, and pulp (3)"
+    parser = _add_job(commands, "ecr", text, ("tooth", "point", "method", "with_tooth", "engine"))
+    parser.add_argument("--tooth", type=Path, metavar="MASK", help="the tooth's segment")
+    add_point(parser, "point", "a place in the tooth")
+    add_choice(parser, "method", "paper is the published recipe of texture and SVM")
+    parser.add_argument("--with-tooth", action="store_true", help="add the rest of the tooth (4), to measure or follow")
+    add_choice(parser, "engine", "what computes the paper's texture")
+
 
 def _add_job(commands: Commands, job: str, text: str, own: tuple[str, ...]) -> argparse.ArgumentParser:
-    """`own` names the options that the caller adds."""
+    """`own` names the job's further options. The caller adds them, except for the region of interest."""
     parser = commands.add_parser(job, help=text)
     parser.add_argument("scan", type=Path, metavar="SCAN", help="NIfTI, NRRD, MetaImage or a DICOM folder")
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="LABELS", help=".nii.gz, .nrrd or .seg.nrrd"
-    )
-    parser.add_argument("--stl", type=Path, metavar="DIR", help="also write one STL file per structure, in LPS")
+    add_outputs(parser)
     parser.add_argument("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped model)")
-    parser.add_argument(
-        "--roi", type=_corners, metavar="L,P,S,L,P,S", help="keep to the box between two corners, in mm"
-    )
+    if "roi" in own:
+        parser.add_argument(
+            "--roi", type=_corners, metavar="L,P,S,L,P,S", help="keep to the box between two corners, in mm"
+        )
     add_hardware(parser)
-    parser.set_defaults(run=_run, job=job, passed=("model", "roi", "device", "precision", *own))
+    parser.set_defaults(run=_run, job=job, passed=("model", "device", "precision", *own))
     return parser
 
 
@@ -59,31 +64,11 @@ def _corners(text: str) -> list[list[float]]:
 
 
 def _run(options: argparse.Namespace) -> None:
-    from maxfac.imaging.files import check_label_path
-
-    check_label_path(options.output)
-    if options.output.exists() and options.scan.exists() and options.output.samefile(options.scan):
-        raise MaxFacError("The output would overwrite the scan. Give it another name.")
-    scan = maxfac.read_scan(options.scan)
-    check_label_path(options.output, scan)
+    import_module("maxfac.imaging.files")  # so that only the reading is timed
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(checked_scan, options)
+        if wait([reading], _REFUSAL_S).not_done:
+            getattr(maxfac, options.job)  # torch loads while a large scan is unpacked
+    scan = reading.result()
     labels = getattr(maxfac, options.job)(scan, **{name: getattr(options, name) for name in options.passed})
     save_result(labels, options.output, options.stl)
-
-
-def save_result(labels: sitk.Image, output: Path, stl: Path | None) -> None:
-    """Write the labels, and surfaces that are named after them, and print what was found."""
-    from maxfac.imaging.files import write_labels
-    from maxfac.imaging.labels import Record, masks_of
-
-    grid, masks = masks_of(labels)
-    if stl:
-        from maxfac.imaging.surfaces import surface_of, write_surface
-
-        stem = output.name.removesuffix(".gz").rpartition(".")[0].removesuffix(".seg")
-        for structure, mask in masks.items():
-            write_surface(surface_of(mask, grid), stl / f"{stem}_{structure.key}.stl")
-    write_labels(labels, output)
-    for structure, mask in masks.items():
-        print(f"{structure.name}: label {structure.value}, {mask.sum() * grid.voxel_mm3 / 1000:.1f} ml")
-    record = Record.of(labels)
-    print(f"Model {record.model}, on {record.device}")

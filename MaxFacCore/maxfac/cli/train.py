@@ -29,6 +29,11 @@ def register(commands: Commands) -> None:
     parser = _add_job(jobs, "bone", ["msd"], 0.2)
     parser.add_argument("--cases", type=Path, required=True, metavar="DIR", help=_CASES)
 
+    parser = _add_job(jobs, "ecr", ["svm", "locator", "lesion"], 0.08)
+    parser.add_argument("--data", type=Path, metavar="DIR", help=f"{_DATA}; the two networks need them")
+    parser.add_argument("--cases", type=Path, metavar="DIR", help="PATIENT/VISIT/ folders; the SVM needs them")
+    parser.add_argument("--radius", type=int, choices=[2, 5, 7, 9], default=5, help="of the SVM that is kept")
+
 
 def _add_job(jobs: Commands, job: str, networks: list[str], real_share: float) -> argparse.ArgumentParser:
     parser = jobs.add_parser(job, help=f"train {' or '.join(networks)}")
@@ -51,17 +56,25 @@ def _add_job(jobs: Commands, job: str, networks: list[str], real_share: float) -
 
 
 def _run(options: argparse.Namespace) -> None:
-    needed = {"locator": "data", "saseg": "cases"}.get(options.network)
+    needed = {"locator": "data", "saseg": "cases", "lesion": "data", "svm": "cases"}.get(options.network)
     if needed and getattr(options, needed) is None:
         raise MaxFacError(f"The {options.network} network needs --{needed}.")
+    if options.network == "svm":
+        from maxfac.training.tooth.svm import score_table, train_svm
+
+        print(score_table(train_svm(options.cases, options.folder, options.radius)))
+        return
     from maxfac.training.fibula.recipe import train_fibula
     from maxfac.training.head.recipe import train_locator, train_msd, train_saseg
     from maxfac.training.runs import Run
+    from maxfac.training.tooth.recipe import train_network
 
     given = {field.name: getattr(options, field.name) for field in fields(Run) if field.name != "report"}
     run = Run(**given, report=lambda step, loss: print(f"step {step}: loss {loss:.4f}", flush=True))
     if run.job == "fibula":
         train_fibula(run, options.data)
+    elif run.job == "ecr":
+        train_network(run, options.data)
     elif run.network == "locator":
         train_locator(run, options.data, options.cases)
     elif run.network == "saseg":

@@ -1,7 +1,9 @@
-"""Reading scans and writing label images."""
+"""Reading scans and labels, and writing results."""
 
 import gzip
 import math
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,19 +12,24 @@ import SimpleITK as sitk
 from maxfac.atomic import replacing
 from maxfac.errors import MaxFacError
 from maxfac.imaging.dicom import read_dicom
+from maxfac.imaging.grid import Grid
 from maxfac.imaging.labels import Record, masks_of
 from maxfac.imaging.limits import check_size
+from maxfac.structures import Structure
 
 LABEL_ENDINGS = (".nii.gz", ".nii", ".nrrd")
 
 
-def read_scan(path: str | Path) -> sitk.Image:
-    """Read NIfTI, NRRD, MetaImage or a DICOM folder. An oversized file is refused from its header."""
+def read_scan(path: str | Path, *, layers: bool = False) -> sitk.Image:
+    """Read NIfTI, NRRD, MetaImage or a DICOM folder. An oversized file is refused from its header.
+
+    `layers` admits several values a voxel, as a segmentation has whose segments overlap.
+    """
     path = Path(path)
     if not path.exists():
         raise MaxFacError("There is no such file or folder. Check the path.")
     try:
-        return read_dicom(path) if path.is_dir() else _read_file(path)
+        return read_dicom(path) if path.is_dir() else _read_file(path, layers)
     except RuntimeError as error:
         raise MaxFacError(
             "The scan cannot be read: it is damaged, cut short, or not NIfTI, NRRD, MetaImage or DICOM. "
@@ -30,11 +37,38 @@ def read_scan(path: str | Path) -> sitk.Image:
         ) from error
 
 
-def _read_file(path: Path) -> sitk.Image:
+def image_of(given: sitk.Image | str | Path) -> sitk.Image:
+    """An image that is within the limits, from itself or from its file."""
+    if not isinstance(given, sitk.Image):
+        return read_scan(given)
+    check_size(given.GetSize(), given.GetSpacing(), given.GetNumberOfComponentsPerPixel())
+    return given
+
+
+def labels_of(given: sitk.Image | str | Path, structures: Sequence[Structure] = ()) -> sitk.Image:
+    """A label image. Slicer may save segments in layers and with other values, so they are recognised by their IDs."""
+    if isinstance(given, sitk.Image) or not Path(given).name.endswith(".seg.nrrd"):
+        return image_of(given)
+    stored = read_scan(given, layers=True)
+    layers = sitk.GetArrayViewFromImage(stored).reshape(*stored.GetSize()[::-1], -1)
+    prefixes = {
+        stored.GetMetaData(key): key.removesuffix("ID")
+        for key in stored.GetMetaDataKeys()
+        if re.fullmatch(r"Segment\d+_ID", key)
+    }
+    known = [structure for structure in reversed(structures) if structure.key in prefixes]
+    labels = np.zeros(layers.shape[:3], np.uint8) if known else layers.max(axis=-1)
+    for structure in known:
+        layer, value = (int(stored.GetMetaData(prefixes[structure.key] + field)) for field in ("Layer", "LabelValue"))
+        labels[layers[..., layer] == value] = structure.value
+    return Grid.of(stored).image(labels)
+
+
+def _read_file(path: Path, layers: bool) -> sitk.Image:
     reader = sitk.ImageFileReader()
     reader.SetFileName(str(path))
     reader.ReadImageInformation()
-    check_size(reader.GetSize(), reader.GetSpacing(), reader.GetNumberOfComponents())
+    check_size(reader.GetSize(), reader.GetSpacing(), 1 if layers else reader.GetNumberOfComponents())
     if reader.HasMetaDataKey("qform_code"):
         _check_nifti(path, reader)
     return reader.Execute()
@@ -78,7 +112,7 @@ def check_label_path(path: Path, scan: sitk.Image | None = None) -> None:
             )
 
 
-def write_labels(labels: sitk.Image, path: Path) -> None:
+def write_result(labels: sitk.Image, path: Path) -> None:
     """Write a job's result. A `.seg.nrrd` also gets each segment's name, colour, terminology and model."""
     check_label_path(path, labels)
     if path.name.endswith(".seg.nrrd"):
@@ -88,7 +122,7 @@ def write_labels(labels: sitk.Image, path: Path) -> None:
         try:
             sitk.WriteImage(labels, str(scratch), useCompression=True, compressionLevel=1)
         except RuntimeError as error:
-            raise MaxFacError("The labels could not be written. Check the disk's free space.") from error
+            raise MaxFacError("The result could not be written. Check the disk's free space.") from error
 
 
 def _segment_header(labels: sitk.Image) -> dict[str, str]:

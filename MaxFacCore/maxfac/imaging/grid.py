@@ -86,7 +86,10 @@ class Grid:
     def image(self, array: np.ndarray) -> sitk.Image:
         import SimpleITK as sitk
 
-        image = sitk.GetImageFromArray(array, isVector=False)
+        return self.place(sitk.GetImageFromArray(array, isVector=False))
+
+    def place(self, image: sitk.Image) -> sitk.Image:
+        """Give an image of this size this grid's geometry."""
         image.SetOrigin(self.origin.tolist())
         image.SetSpacing(self.spacing.tolist())
         image.SetDirection((self.steps / self.spacing).ravel().tolist())

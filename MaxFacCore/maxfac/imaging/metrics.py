@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from maxfac.errors import MaxFacError
-from maxfac.imaging.files import read_scan
+from maxfac.imaging.files import image_of
 from maxfac.imaging.grid import Grid, bounding_box, long_axis
 
 
@@ -63,7 +63,7 @@ def compare(
     ignore: int | None = None,
 ) -> dict[int, dict[str, float | None]]:
     """Scores by label value. Voxels where the reference is `ignore` are left out."""
-    labels, reference = (image if isinstance(image, sitk.Image) else read_scan(image) for image in (labels, reference))
+    labels, reference = image_of(labels), image_of(reference)
     grid = Grid.of(reference)
     if labels.GetSize() != grid.size or not np.allclose(Grid.of(labels).corners, grid.corners, atol=0.01):
         labels = sitk.Resample(labels, reference, sitk.Transform(), sitk.sitkNearestNeighbor)

@@ -6,10 +6,10 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from maxfac.imaging.grid import Grid, resample
-from maxfac.imaging.labels import masks_of
+from maxfac.imaging.labels import Record, masks_of
 from maxfac.imaging.scan import DARKEST_HU, Scan
 from maxfac.imaging.surfaces import Surface, surface_of
-from maxfac.structures import Structure
+from maxfac.structures import HARD_TISSUE, Structure
 
 _HEIGHT = 720
 _WINDOW_HU = (-300, 1300)
@@ -23,7 +23,10 @@ _PLANES = {
 
 def picture(image: sitk.Image, labels: sitk.Image) -> Image.Image:
     """Planes through the middle of the first structure that is present, and all of them seen from the front."""
-    scan, (grid, masks) = Scan(image), masks_of(labels)
+    grid, masks = masks_of(labels)
+    tooth = Record.of(labels).job == "ecr"
+    scan, margin = Scan(image), 4 if tooth else 20
+    window = (-300, 2600) if tooth else _WINDOW_HU
     points = grid.points_of(next(iter(masks.values())))
     centre = points[np.argmin(np.linalg.norm(points - points.mean(axis=0), axis=1))]
 
@@ -32,17 +35,28 @@ def picture(image: sitk.Image, labels: sitk.Image) -> Image.Image:
         axes = np.stack([right, down, np.cross(right, down)], axis=1).astype(float)
         flat = grid.corners - np.outer((grid.corners - centre) @ axes[:, 2], axes[:, 2])
         if title == "Axial":
-            flat = np.array([np.minimum(points.min(axis=0), centre - 40), np.maximum(points.max(axis=0), centre + 40)])
+            flat = np.array(
+                [
+                    np.minimum(points.min(axis=0), centre - 2 * margin),
+                    np.maximum(points.max(axis=0), centre + 2 * margin),
+                ]
+            )
             flat[:, 2] = centre[2]
-        pixel_mm = (np.ptp(flat @ axes[:, 1]) + 40) / _HEIGHT
-        plane = Grid.around(flat, [pixel_mm] * 3, (20, 20, 0), axes)
-        grey = np.interp(scan.hu_on(plane, DARKEST_HU)[0], _WINDOW_HU, (0, 1))
+        pixel_mm = (np.ptp(flat @ axes[:, 1]) + 2 * margin) / _HEIGHT
+        plane = Grid.around(flat, [pixel_mm] * 3, (margin, margin, 0), axes)
+        grey = np.interp(scan.hu_on(plane, DARKEST_HU)[0], window, (0, 1))
         rgb = np.repeat(grey[..., None], 3, axis=2)
         for structure, mask in masks.items():
             inside = resample(grid.image(mask.astype(np.float32)), plane, 0.0)[0] > 0.5
             rgb[ndimage.binary_dilation(inside, iterations=2) & ~inside] = structure.colour
         views.append((title, letters, rgb))
-    views.append(("3D, from the front", "RL", _front_view({s: surface_of(mask, grid) for s, mask in masks.items()})))
+    views.append(
+        (
+            "3D, from the front",
+            "RL",
+            _front_view({s: surface_of(mask, grid) for s, mask in masks.items() if s != HARD_TISSUE}, margin),
+        )
+    )
 
     sheet = Image.new("RGB", (sum(rgb.shape[1] + 4 for _, _, rgb in views), _HEIGHT), "dimgray")
     draw, x = ImageDraw.Draw(sheet), 2
@@ -55,10 +69,10 @@ def picture(image: sitk.Image, labels: sitk.Image) -> Image.Image:
     return sheet
 
 
-def _front_view(surfaces: dict[Structure, Surface]) -> np.ndarray:
+def _front_view(surfaces: dict[Structure, Surface], margin_mm: float) -> np.ndarray:
     """Points scattered over every triangle, shaded by their normals and drawn from back to front."""
     every = np.concatenate([surface.points for surface in surfaces.values()])
-    low, high = every.min(axis=0) - 20, every.max(axis=0) + 20
+    low, high = every.min(axis=0) - margin_mm, every.max(axis=0) + margin_mm
     pixel_mm = (high[2] - low[2]) / _HEIGHT
     points, colours = [], []
     for structure, surface in surfaces.items():

@@ -12,6 +12,15 @@ BRIGHTEST_HU = 3071.0
 _DENSEST_AIR_HU = -800
 
 
+def averaged_near(image: sitk.Image, grid: Grid) -> sitk.Image:
+    """The part of an image that a grid covers, with voxels merged as far as they stay finer than the grid's."""
+    own = Grid.of(image)
+    box = own.box_around(grid.corners, 2)
+    part = image if own.part(box).size == own.size else image[box[::-1]]
+    factors = np.clip(grid.spacing.min() / own.spacing + 0.01, 1, part.GetSize()).astype(int)
+    return sitk.BinShrink(part, factors.tolist()) if factors.max() > 1 else part
+
+
 class Scan:
     """Checks and calibrates an image. It is copied only if it has padding that would not pass for air."""
 
@@ -40,13 +49,7 @@ class Scan:
 
     def hu_on(self, grid: Grid, outside: float | None) -> np.ndarray:
         """Voxels much finer than the grid's are averaged first. For `outside`, see `resample`."""
-        box = self.grid.box_around(grid.corners, 2)
-        part, xyz = self._image, box[::-1]
-        if self.grid.part(box).size != self.grid.size:
-            part = part[xyz]
-        factors = np.clip(grid.spacing.min() / self.grid.spacing + 0.01, 1, part.GetSize()).astype(int)
-        if factors.max() > 1:
-            part = sitk.BinShrink(part, factors.tolist())
+        part = averaged_near(self._image, grid)
         hu = sitk.GetArrayViewFromImage(part).astype(np.float32)
         hu *= self.calibration.gain
         hu += self.calibration.offset

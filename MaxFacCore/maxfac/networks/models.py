@@ -1,4 +1,4 @@
-"""Model folders: `card.json`, and one safetensors file for each network that the card describes."""
+"""Model folders: `card.json`, and one file for each network or classifier that the card describes."""
 
 from __future__ import annotations
 
@@ -93,7 +93,13 @@ def save_network(folder: Path, header: dict[str, Any], name: str, network: nn.Mo
 
     weights = {key: (value.half() if value.ndim > 1 else value) for key, value in network.state_dict().items()}
     data = safetensors.torch.save({key: value.cpu().contiguous() for key, value in weights.items()})
-    with replacing(folder / f"{name}.safetensors") as path:
+    save_part(folder / f"{name}.safetensors", data, header, entry)
+
+
+def save_part(file: Path, data: bytes, header: dict[str, Any], entry: dict[str, Any]) -> None:
+    """Write a network's or a classifier's file, and then its entry in the folder's card."""
+    folder, name = file.parent, file.stem
+    with replacing(file) as path:
         path.write_bytes(data)
     started = (folder / "card.json").exists()
     card = Model.open(header["job"], folder).card if started else {"format": FORMAT, **header, "networks": {}}

@@ -29,18 +29,19 @@ class Runtime:
         return np.array(self.model.entry(name)["spacing_mm"])
 
     def logits(self, name: str, volume: np.ndarray, progress: Progress) -> np.ndarray:
-        """The named network's output for a [z, y, x] volume, as [channel, z, y, x]."""
+        """The named network's output as [channel, z, y, x], for a volume of that form or of one channel's."""
         architecture = self.model.entry(name)["architecture"]
         stride = 2 ** len(architecture["decoder"])
-        padded = np.pad(volume, [(0, -length % stride) for length in volume.shape], mode="edge")
-        result = np.empty((architecture["outputs"], *padded.shape), np.float32)
-        tiles = _tiles(padded.shape, stride)
+        shape = volume.shape[-3:]
+        padded = np.pad(volume.reshape(-1, *shape), [(0, 0), *((0, -length % stride) for length in shape)], mode="edge")
+        result = np.empty((architecture["outputs"], *padded.shape[1:]), np.float32)
+        tiles = _tiles(padded.shape[1:], stride)
         for done, core in enumerate(tiles, 1):
             seen = tuple(slice(max(part.start - _HALO, 0), part.stop + _HALO) for part in core)
             kept = tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(core, seen, strict=True))
-            result[:, *core] = self.run(name, padded[seen][None])[:, *kept]
+            result[:, *core] = self.run(name, padded[:, *seen])[:, *kept]
             progress(done / len(tiles))
-        return result[:, *(slice(length) for length in volume.shape)]
+        return result[:, *(slice(length) for length in shape)]
 
     def run(self, name: str, tile: np.ndarray) -> np.ndarray:
         """The named network's output for one [channel, z, y, x] piece that is small enough to take whole."""

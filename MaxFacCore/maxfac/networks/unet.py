@@ -38,11 +38,11 @@ class UNet(nn.Module):
     `encoder` holds the two widths of each level, finest first; `decoder` one width per upsampling, coarsest first.
     """
 
-    def __init__(self, encoder: Sequence[Sequence[int]], decoder: Sequence[int], outputs: int) -> None:
+    def __init__(self, encoder: Sequence[Sequence[int]], decoder: Sequence[int], outputs: int, inputs: int = 1) -> None:
         super().__init__()
         self.stride = 2 ** len(decoder)
         self.down = nn.ModuleList()
-        width = 1
+        width = inputs
         for first, second in encoder:
             self.down.append(nn.Sequential(Convolution(width, first), Convolution(first, second)))
             width = second

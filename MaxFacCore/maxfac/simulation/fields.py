@@ -19,6 +19,7 @@ from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToIm
 from vtkmodules.vtkIOPLY import vtkPLYReader
 
 from maxfac.imaging.grid import Grid, bounding_box, resample
+from maxfac.imaging.masks import signed_distance
 from maxfac.imaging.registration import Cloud
 from maxfac.networks.tensors import to_tensor
 from maxfac.simulation.canvas import transform
@@ -41,13 +42,6 @@ def sample(volumes: torch.Tensor, grid: Grid, points: torch.Tensor) -> torch.Ten
     return values.unflatten(1, points.shape[1:])
 
 
-def distance_to(mask: np.ndarray, grid: Grid) -> np.ndarray:
-    """Millimetres to the centre of the nearest voxel of a mask; zero within it."""
-    image = grid.image(mask.astype(np.uint8))
-    signed = sitk.SignedMaurerDistanceMap(image, squaredDistance=False, useImageSpacing=True)
-    return sitk.GetArrayFromImage(signed).clip(min=0)
-
-
 @dataclass(frozen=True)
 class Field:
     """Signed distance to a shape in millimetres, negative inside."""
@@ -61,9 +55,7 @@ class Field:
         box, margins = bounding_box(mask), np.ceil(margin_mm / grid.spacing).astype(int) + 2
         padded = np.pad(mask[box], [(margin, margin) for margin in margins[::-1]])
         grid = Grid(grid.part(box).points(-margins), grid.steps, padded.shape[::-1])
-        outside, inside = (distance_to(part, grid) for part in (padded, ~padded))
-        half = grid.spacing.min() / 2
-        return cls(grid, ndimage.gaussian_filter(np.where(padded, half - inside, outside - half), 0.65).astype("f"))
+        return cls(grid, ndimage.gaussian_filter(signed_distance(padded, grid), 0.65).astype("f"))
 
     @property
     def inside(self) -> np.ndarray:

@@ -25,7 +25,7 @@ def _interpolation(source: Grid, target: Grid) -> list[np.ndarray]:
     ]
 
 
-def _blur(count: int, sigma_voxels: float) -> np.ndarray:
+def blur_matrix(count: int, sigma_voxels: float) -> np.ndarray:
     offsets = np.arange(count)[:, None] - np.arange(count)
     if sigma_voxels < 0.7:  # a sampled Gaussian this narrow would blur too little
         weights = (offsets == 0) * (1 - sigma_voxels**2) + (np.abs(offsets) == 1) * sigma_voxels**2 / 2
@@ -69,7 +69,7 @@ class Scanner:
         blur_mm = np.array([self.blur_mm, self.blur_mm, 0.42 * self.slice_mm])
         sigmas = np.sqrt(np.maximum(blur_mm**2 - canvas.edge_mm**2, 0)) / source.spacing
         maps = [
-            picks @ _blur(count, sigma)
+            picks @ blur_matrix(count, sigma)
             for picks, count, sigma in zip(_interpolation(source, grid), source.size, sigmas, strict=True)
         ]
         scan = Canvas(grid, rng)
@@ -77,7 +77,7 @@ class Scanner:
         if self.sharpening:
             widths = np.array([1.0, 1.0, 0.0]) / grid.spacing
             hu += self.sharpening * (
-                hu - along_axes(hu, [_blur(*pair) for pair in zip(grid.size, widths, strict=True)])
+                hu - along_axes(hu, [blur_matrix(*pair) for pair in zip(grid.size, widths, strict=True)])
             )
         averaging = min(1.0, 1.2 / grid.spacing[0])
         hu += self.noise_hu * averaging * scan.noise([rng.uniform(0.5, 1.5), rng.uniform(0.5, 1.2), 0.5])

@@ -18,6 +18,15 @@ Source = tuple[str, str, str]
 """Data, credit and licence."""
 
 
+def card_header(job: str, folder: Path, sources: list[Source]) -> dict[str, Any]:
+    return {
+        "job": job,
+        "name": folder.name,
+        "labels": {str(structure.value): structure.name.lower() for structure in STRUCTURES[job]},
+        "sources": [dict(zip(("data", "credit", "licence"), row, strict=True)) for row in sources],
+    }
+
+
 @dataclass(frozen=True)
 class Preset:
     kind: str
@@ -29,6 +38,8 @@ class Preset:
     anneal: bool = True
     weight_decay: float = 0.02
     patience: int | None = None
+    optimiser: str = "adam"
+    settled_share: float = Schedule.settled_share
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,9 @@ class Run:
             self.seed,
             preset.weight_decay,
             preset.anneal,
-            patience=preset.patience,
+            preset.settled_share,
+            preset.patience,
+            preset.optimiser,
             batches=f"--preset {self.preset} --real-share {self.real_share}{arguments}",
         )
         checkpoint = self.folder / f"{self.network}.checkpoint"
@@ -96,12 +109,7 @@ class Run:
         command += f" --steps {schedule.steps} --seed {self.seed}"
         command += f" --start {self.start.parent.name}/{self.start.name}" if self.start else ""
         settings = {key: value for key, value in asdict(schedule).items() if key != "batches"}
-        header = {
-            "job": self.job,
-            "name": self.folder.name,
-            "labels": {str(structure.value): structure.name.lower() for structure in STRUCTURES[self.job]},
-            "sources": [dict(zip(("data", "credit", "licence"), row, strict=True)) for row in sources],
-        }
+        header = card_header(self.job, self.folder, sources)
         history = [*entry["training"], {"command": command, "batch": preset.batch, **settings}]
         save_network(self.folder, header, self.network, network, entry | {"training": history})
         checkpoint.unlink()

@@ -15,6 +15,7 @@ from maxfac.atomic import replacing
 from maxfac.errors import MaxFacError
 from maxfac.networks.devices import Device
 from maxfac.training.losses import LOSSES
+from maxfac.training.muon import Muon
 
 Batches = Callable[[np.random.Generator], tuple[torch.Tensor, torch.Tensor]]
 """Draws inputs and targets. All its randomness must come from the generator, or a resumed run would differ."""
@@ -37,6 +38,7 @@ class Schedule:
     """In this last share of the steps, batch normalisation uses its running means, as it will at inference."""
     patience: int | None = None
     """Stop after this many epochs without a lower validation loss."""
+    optimiser: str = "adam"
     batches: str = ""
     """What else decides the batches. A run is resumed only if it is the same."""
 
@@ -56,9 +58,10 @@ def train(
     every: int = 100,
     validation: Batches | None = None,
 ) -> None:
-    """Train with Adam, in place. Every so many steps the checkpoint is written and the mean loss reported."""
+    """Train in place. Every so many steps the checkpoint is written and the mean loss reported."""
     device.hold(network)
-    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=schedule.weight_decay)
+    kind = {"adam": torch.optim.AdamW, "muon": Muon}[schedule.optimiser]
+    optimiser = kind(network.parameters(), betas=(0.9, 0.99), weight_decay=schedule.weight_decay)
     first, scores = _restore(checkpoint, network, optimiser, schedule) if checkpoint.exists() else (0, [])
     norms = [module for module in network.modules() if isinstance(module, nn.modules.batchnorm._BatchNorm)]
     losses = []
@@ -114,7 +117,7 @@ def _restore(
 ) -> tuple[int, list[float]]:
     """The step to go on from, and the validation losses so far."""
     with safetensors.safe_open(path, "pt") as file:
-        notes = file.metadata()
+        notes, stored = file.metadata(), file.keys()
         if replace(schedule, **json.loads(notes["schedule"])) != schedule:
             raise MaxFacError(
                 f"{path.name} is from a run with other settings: {notes['schedule']}. "
@@ -122,9 +125,10 @@ def _restore(
             )
         network.load_state_dict({key: file.get_tensor(f"network/{key}") for key in network.state_dict()})
         for index, parameter in enumerate(network.parameters()):
-            moments = {key: file.get_tensor(f"optimiser/{index}/{key}") for key in ("exp_avg", "exp_avg_sq")}
-            optimiser.state[parameter] = {
-                "step": file.get_tensor(f"optimiser/{index}/step").clone(),
-                **{key: torch.empty_like(parameter).copy_(value) for key, value in moments.items()},
-            }
+            for key in ("step", "exp_avg", "exp_avg_sq"):
+                if (name := f"optimiser/{index}/{key}") in stored:
+                    value = file.get_tensor(name)
+                    optimiser.state[parameter][key] = torch.empty_like(value if key == "step" else parameter).copy_(
+                        value
+                    )
     return int(notes["step"]), json.loads(notes.get("validation", "[]"))

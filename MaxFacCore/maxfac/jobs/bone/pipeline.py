@@ -11,7 +11,7 @@ from scipy.special import logit
 import maxfac
 from maxfac.choices import NUMBERS, check_choices
 from maxfac.errors import MaxFacError, NotFoundError
-from maxfac.imaging.files import read_scan
+from maxfac.imaging.files import image_of
 from maxfac.imaging.grid import Grid, bounding_box
 from maxfac.imaging.labels import Record
 from maxfac.imaging.painting import paint
@@ -51,7 +51,7 @@ def bone(
     region = None if roi is None else Region.from_points(roi)
     weights = Model.open("bone", model)
     whole = Progress(progress)
-    scan = Scan(image if isinstance(image, sitk.Image) else read_scan(image), head=True)
+    scan = Scan(image_of(image), head=True)
     runtime = Runtime(weights, device, precision)
 
     grid = slice_grid(scan.grid, float(runtime.spacing_mm("msd")[0]) if resolution == "auto" else 0.0)

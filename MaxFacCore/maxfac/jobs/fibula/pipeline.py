@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 import maxfac
 from maxfac.choices import check_choices
 from maxfac.errors import MaxFacError, NotFoundError
-from maxfac.imaging.files import read_scan
+from maxfac.imaging.files import image_of
 from maxfac.imaging.grid import resample
 from maxfac.imaging.labels import Record
 from maxfac.imaging.region import Region
@@ -52,7 +52,7 @@ def fibula(
     region = None if roi is None else Region.from_points(roi)
     weights = Model.open("fibula", model)
     whole = Progress(progress)
-    scan = Scan(image if isinstance(image, sitk.Image) else read_scan(image))
+    scan = Scan(image_of(image))
     runtime = Runtime(weights, device, precision)
 
     overview = locate(scan, region, runtime, approach, whole.part(0.05, 0.45, "Finding the legs"))

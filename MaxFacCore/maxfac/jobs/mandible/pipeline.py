@@ -10,7 +10,7 @@ from scipy import ndimage
 import maxfac
 from maxfac.choices import check_choices
 from maxfac.errors import MaxFacError, NotFoundError
-from maxfac.imaging.files import read_scan
+from maxfac.imaging.files import image_of
 from maxfac.imaging.labels import Record
 from maxfac.imaging.painting import paint
 from maxfac.imaging.region import Region
@@ -53,7 +53,7 @@ def mandible(
     weights = Model.open("mandible", model)
     mean = Prior.read(Path(prior) if prior else weights.file(PRIOR_FILE, weights.entry("saseg")["prior_sha256"]))
     whole = Progress(progress)
-    scan = Scan(image if isinstance(image, sitk.Image) else read_scan(image), head=True)
+    scan = Scan(image_of(image), head=True)
     runtime = Runtime(weights, device, precision)
 
     located = locate(scan, region, runtime, mean, whole.part(0.05, 0.3, "Finding the jaw"))

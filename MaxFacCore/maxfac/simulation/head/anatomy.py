@@ -9,9 +9,10 @@ import numpy as np
 import SimpleITK as sitk
 
 from maxfac.imaging.grid import Grid
+from maxfac.imaging.masks import distance_to
 from maxfac.imaging.registration import Warp
 from maxfac.networks.models import SHIPPED
-from maxfac.simulation.fields import Field, distance_to
+from maxfac.simulation.fields import Field
 
 CONDYLE = np.array([52.0, 41.0, 39.0])
 """The centre of the mean mandible's left condyle."""

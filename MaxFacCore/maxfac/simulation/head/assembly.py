@@ -12,9 +12,10 @@ from scipy import ndimage
 
 from maxfac.errors import MaxFacError
 from maxfac.imaging.grid import Grid, bounding_box
+from maxfac.imaging.masks import distance_to
 from maxfac.imaging.registration import Cloud, Warp, fit_whole
 from maxfac.networks.tensors import to_array, to_tensor
-from maxfac.simulation.fields import FAR_MM, Field, Mesh, distance_to, field_of
+from maxfac.simulation.fields import FAR_MM, Field, Mesh, field_of
 from maxfac.simulation.head.anatomy import Anatomy, Jaw, Tooth, body_around, mean_mandible
 from maxfac.simulation.scanner import regrid
 
@@ -62,7 +63,7 @@ class Parts:
         there, back = _warps(atlas.pop("mandible"))
         hyoid, other_skull, spine = (_carried(field, there, back, 1.0) for field in atlas.values())
 
-        dentitions = [_set_into(teeth, arches) for teeth in (_numbered_teeth(folder), _modelled_teeth(folder))]
+        dentitions = [_set_into(teeth, arches) for teeth in (numbered_teeth(folder), modelled_teeth(folder))]
         body = body_around([mandible, skull, other_skull, hyoid, *(tooth.field for tooth in dentitions[0])])
         return cls(jaws, mandible, canal, [skull, skull, other_skull], spine, hyoid, dentitions, body)
 
@@ -112,12 +113,12 @@ def _carried(field: Field, there: Warp, back: Warp, spacing_mm: float) -> Field:
     return Field(grid, to_array(field.at(torch.stack([regrid(axis, coarse, grid) for axis in moved]))))
 
 
-def _numbered_teeth(folder: Path) -> dict[int, Field]:
+def numbered_teeth(folder: Path) -> dict[int, Field]:
     labels, grid = _read(folder / "numbered_teeth.nii.gz")
     return {int(number): Field.of_mask(labels == number, grid, 6) for number in np.unique(labels)[1:]}
 
 
-def _modelled_teeth(folder: Path) -> dict[int, Field]:
+def modelled_teeth(folder: Path) -> dict[int, Field]:
     teeth = {}
     for path in sorted((folder / "bodyparts3d").glob("*_tooth.ply")):
         quadrant = ["right_upper", "left_upper", "left_lower", "right_lower"].index("_".join(path.name.split("_")[1:3]))

@@ -8,10 +8,10 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from maxfac.imaging.grid import Grid, bounding_box
+from maxfac.imaging.masks import distance_to
 from maxfac.jobs.mandible.pipeline import mandible
 from maxfac.networks.tensors import to_array, to_tensor
 from maxfac.simulation.canvas import Canvas
-from maxfac.simulation.fields import distance_to
 from maxfac.simulation.xray import AMALGAM, Beam
 from maxfac.training.head.cases import BONE, JAW, TEETH, UNSURE, Case
 

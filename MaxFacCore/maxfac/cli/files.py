@@ -1,0 +1,56 @@
+"""What the commands that turn a scan into a result do first and last."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import maxfac
+from maxfac.errors import MaxFacError
+
+if TYPE_CHECKING:
+    import SimpleITK as sitk
+
+
+def checked_scan(options: argparse.Namespace) -> sitk.Image:
+    """The scan, once it is clear that the output can hold a result on its grid and replaces no input."""
+    from maxfac.imaging.files import check_label_path
+
+    check_label_path(options.output)
+    for name, path in vars(options).items():
+        if (
+            name != "output"
+            and isinstance(path, Path)
+            and path.exists()
+            and options.output.exists()
+            and options.output.samefile(path)
+        ):
+            raise MaxFacError(f"The output would overwrite the {name.replace('_', ' ')}. Give it another name.")
+    scan = maxfac.read_scan(options.scan)
+    check_label_path(options.output, scan)
+    return scan
+
+
+def save_result(labels: sitk.Image, output: Path, stl: Path | None) -> None:
+    """Write the labels, and surfaces that are named after them, and print what was found."""
+    from maxfac.imaging.files import write_result
+    from maxfac.imaging.labels import Record, masks_of
+
+    grid, masks = masks_of(labels)
+    if stl:
+        from maxfac.imaging.surfaces import surface_of, write_surface
+
+        stem = output.name.removesuffix(".gz").rpartition(".")[0].removesuffix(".seg")
+        for structure, mask in masks.items():
+            write_surface(surface_of(mask, grid), stl / f"{stem}_{structure.key}.stl")
+    write_result(labels, output)
+    record = Record.of(labels)
+    if record.figures:
+        print(json.dumps(record.figures, indent=2))
+        return
+    unit, mm3 = ("mm3", 1) if record.job == "ecr" else ("ml", 1000)
+    for structure, mask in masks.items():
+        print(f"{structure.name}: label {structure.value}, {mask.sum() * grid.voxel_mm3 / mm3:.1f} {unit}")
+    print(f"Model {record.model}, on {record.device}")

@@ -1,0 +1,1 @@
+"""External cervical resorption in one tooth."""

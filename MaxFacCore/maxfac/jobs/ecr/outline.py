@@ -1,0 +1,121 @@
+"""The default method: one network outlines the tooth, its pulp and the lesion."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from maxfac.errors import MaxFacError
+from maxfac.imaging.grid import Grid
+from maxfac.jobs.ecr.calcification import calcification
+from maxfac.jobs.ecr.greys import Greys
+from maxfac.jobs.ecr.tooth import Tooth
+from maxfac.networks.runtime import Runtime
+from maxfac.progress import Progress
+
+_NO_TOOTH = "The segment does not lie on a tooth in this scan. Check that it was made on this scan, or click the tooth."
+_MARGIN_MM = 2.5
+_MIRRORS = [(), (1, 2), (1, 3), (2, 3)]
+_SURE = 1.5
+_SURE_MM3 = 0.5
+"""A lesion must exceed that logit within this volume."""
+_LEAST_PULP_MM3 = 0.15
+_METAL = 1.9
+_HUGE, _LONG_MM, _DENSE = 0.15, 9, 0.5
+"""A lesion that is this share of the tooth, this long and this dense is far more likely its dentine."""
+_WHOLE_MM, _END_MM = 16, 5
+"""In a tooth of at least that length, what keeps this near to the biting surface or the apex is not cervical."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Logits, on a grid along the tooth's axes."""
+
+    grid: Grid
+    tooth: np.ndarray
+    pulp: np.ndarray
+    lesion: np.ndarray
+    calcified: np.ndarray
+    doubtful_mm3: float
+    """What looked like lesion, but was too small or too unsure to report."""
+    metal: bool
+
+
+def outline(image: sitk.Image, given: Tooth, runtime: Runtime, progress: Progress) -> Outline:
+    grid = Grid.around(given.points, runtime.spacing_mm("lesion"), _MARGIN_MM, given.axes)
+    greys = Greys.of(image, grid)
+    hint = given.on(grid) * greys.scanned
+    soft, dentine = greys.anchors_of(hint > 0.5)
+    scaled = greys.scaled((soft, dentine))
+    _confirm(scaled, hint > 0.5, greys.scanned)
+    logits = _averaged(np.stack([scaled, hint]), runtime, progress)
+    taken = logits[2] > 0
+    huge = taken.sum() > _HUGE * hint.sum() and taken.any(axis=(1, 2)).sum() * grid.spacing[2] > _LONG_MM
+    if huge and np.median(scaled[taken]) > _DENSE:  # enamel or a filling set the scale
+        scaled = greys.scaled((soft, np.median(greys.voxels[taken & greys.scanned])))
+        logits = _averaged(np.stack([scaled, hint]), runtime, Progress())
+    logits[:, ~ndimage.binary_dilation(greys.scanned)] = -5
+    tooth, pulp, lesion = logits
+
+    parts, _ = ndimage.label((tooth > 0) | (lesion > 0) | (pulp > 0))
+    ours = np.bincount(parts.ravel(), hint.ravel()) > 0.5 * np.bincount(parts.ravel())
+    solid = ndimage.binary_fill_holes(ours[parts] & (parts > 0))
+    if not solid.any():
+        raise MaxFacError(_NO_TOOTH)
+    tooth = np.where(solid == (tooth > 0), tooth, -tooth)
+    pulp, lesion = np.minimum(pulp, pulp - lesion), np.minimum(lesion, lesion - pulp)
+    _keep(pulp, solid, pulp > 0, _LEAST_PULP_MM3 / grid.voxel_mm3)
+    _trim(lesion, scaled, (tooth > 2) & (pulp < 0))
+    shadowed = ndimage.binary_dilation(scaled > _METAL, iterations=3)  # metal darkens the dentine next to it
+    sure, levels = (lesion > _SURE) & ~shadowed, np.flatnonzero(solid.any(axis=(1, 2)))
+    if len(levels) * grid.spacing[2] > _WHOLE_MM:
+        end = round(_END_MM / grid.spacing[2])
+        sure[: levels[end]] = sure[levels[-end] :] = False
+    doubtful = _keep(lesion, solid, sure, _SURE_MM3 / grid.voxel_mm3)
+    metal = np.count_nonzero(scaled[solid] > _METAL) * grid.voxel_mm3 > 3
+    calcified = np.minimum(calcification(scaled, lesion > 0), lesion)
+    return Outline(grid, tooth, pulp, lesion, calcified, doubtful * grid.voxel_mm3, bool(metal))
+
+
+def _averaged(inputs: np.ndarray, runtime: Runtime, progress: Progress) -> np.ndarray:
+    steps = np.linspace(0, 1, len(_MIRRORS) + 1)
+    mirrored = (
+        np.flip(runtime.logits("lesion", np.flip(inputs, axes), progress.part(*steps[n : n + 2])), axes)
+        for n, axes in enumerate(_MIRRORS)
+    )
+    return np.mean(list(mirrored), axis=0)
+
+
+def _confirm(scaled: np.ndarray, tooth: np.ndarray, scanned: np.ndarray) -> None:
+    """Where the scan shows a tooth's surroundings, the grey falls at its surface."""
+    inner, outer = ndimage.binary_erosion(tooth, iterations=4), ndimage.binary_dilation(tooth, iterations=3)
+    within, around = tooth & ~inner & scanned, outer & ~tooth & scanned
+    if (
+        np.count_nonzero(around) > 0.1 * np.count_nonzero(within)
+        and np.median(scaled[within]) - np.median(scaled[around]) < 0.06
+    ):
+        raise MaxFacError(_NO_TOOTH)
+
+
+def _trim(lesion: np.ndarray, scaled: np.ndarray, hard: np.ndarray) -> None:
+    """Lower the logits, in place, where the lesion's rim is nearer in grey to the dentine than to the lesion."""
+    inner = ndimage.binary_erosion(lesion > 0)
+    if inner.any():
+        dark, bright = (
+            ndimage.gaussian_filter(scaled * part, 2) / (ndimage.gaussian_filter(part.astype(np.float32), 2) + 1e-6)
+            for part in (inner, hard & ~ndimage.binary_dilation(lesion > 0))
+        )
+        excess = ((scaled - dark) / np.maximum(bright - dark, 0.3) - 0.5).clip(0, 0.5)
+        lesion -= 12 * excess * ((lesion > 0) & ~inner)
+
+
+def _keep(logits: np.ndarray, solid: np.ndarray, sure: np.ndarray, least: float) -> int:
+    """Drop, in place, the parts with too few sure voxels in the tooth. Returns the size of the largest such part."""
+    parts, _ = ndimage.label((logits > 0) & solid, np.ones((3, 3, 3)))
+    kept = np.bincount(parts.ravel(), sure.ravel()) >= least
+    kept[0] = False
+    logits[(logits > 0) & ~kept[parts]] *= -1
+    return int(np.bincount(parts.ravel())[1:][~kept[1:]].max(initial=0))

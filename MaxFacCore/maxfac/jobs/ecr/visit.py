@@ -1,0 +1,33 @@
+"""One scan of a tooth together with its labels."""
+
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from maxfac.errors import MaxFacError
+from maxfac.imaging.files import image_of
+from maxfac.imaging.grid import Grid
+from maxfac.jobs.ecr.measures import LESION, tooth_labels
+
+_MARGIN_MM = 1.5
+_MISPLACED = "The labels lie outside their scan. Give each scan with the labels that were made on it."
+
+
+class Visit:
+    """`voxels`, `labels` and `lesion` are on `grid`, which is the `box` of the scan's grid around the tooth."""
+
+    def __init__(self, image: sitk.Image | str | Path, labels: sitk.Image | str | Path) -> None:
+        self.image = image_of(image)
+        self.scanned = Grid.of(self.image)
+        own, grid, _ = tooth_labels(labels)
+        self.box = self.scanned.box_around(grid.corners, int(_MARGIN_MM / self.scanned.spacing.min()))
+        self.grid = self.scanned.part(self.box)
+        if min(self.grid.size) == 0:
+            raise MaxFacError(_MISPLACED)
+        self.voxels = sitk.GetArrayViewFromImage(self.image)[self.box]
+        moved = sitk.Resample(grid.image(own), self.grid.image(self.voxels), sitk.Transform(), sitk.sitkNearestNeighbor)
+        self.labels = sitk.GetArrayFromImage(moved)
+        if np.count_nonzero(self.labels) * self.grid.voxel_mm3 < 0.9 * np.count_nonzero(own) * grid.voxel_mm3:
+            raise MaxFacError(_MISPLACED)
+        self.lesion = np.isin(self.labels, LESION)

@@ -1,0 +1,1 @@
+"""Maps of local texture, with the values of ITK's TextureFeatures module."""

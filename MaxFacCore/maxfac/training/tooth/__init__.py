@@ -1,0 +1,1 @@
+"""Training of the resorption networks and of the paper's classifier."""
