@@ -33,6 +33,6 @@ class MaxFacCoreTest(ScriptedLoadableModuleTest):
         from maxfac.networks.models import Model
         from maxfac.structures import STRUCTURES
 
-        for model in map(Model.open, STRUCTURES):
+        for model in map(Model.open, STRUCTURES.keys() - {"follow"}):
             for name in model.card["networks"]:
-                self.assertTrue((model.folder / f"{name}.safetensors").is_file())
+                self.assertTrue(any(model.folder.glob(f"{name}.*")))

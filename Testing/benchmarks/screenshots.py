@@ -42,7 +42,7 @@ def lesion_screenshot():
     ui = slicer.util.getModuleWidget("ECRTexture").ui
     result = applied(ui)
     centre = slicer.util.arrayFromModelPoints(modelsOf(result)["radiolucent_lesion"]).mean(axis=0)
-    window_picture("ECRTexture", volume, centre, True, 900, 30).save(
+    window_picture("ECRTexture", volume, centre, True, 980, 30).save(
         CHECKOUT / "Resources/ECRTexture.png", optimize=True
     )
 

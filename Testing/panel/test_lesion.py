@@ -136,7 +136,7 @@ def test_compare_shows_growth_and_a_transform_that_aligns_the_scans(widget, volu
     changes = result.GetNodeReference("MaxFacChanges")
     assert "grown" in modelsOf(changes), widget.ui.statusLabel.text
     assert float(cells(changes)["Grown"]) == pytest.approx(float(cells(changes)["Lesion"]), rel=0.15)
-    matrix = slicer.util.arrayFromTransformMatrix(slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLinearTransformNode"))
+    matrix = slicer.util.arrayFromTransformMatrix(slicer.util.getNode("*earlier to later"))
     assert matrix @ (-10, 0, 5, 1) == pytest.approx((0, 0, 0, 1), abs=0.1)
     with pytest.raises(maxfac.MaxFacError, match="same scan"):
         widget.logic.follow(result, result)

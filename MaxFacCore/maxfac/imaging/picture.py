@@ -24,9 +24,9 @@ _PLANES = {
 def picture(image: sitk.Image, labels: sitk.Image) -> Image.Image:
     """Planes through the middle of the first structure that is present, and all of them seen from the front."""
     grid, masks = masks_of(labels)
-    tooth = Record.of(labels).job == "ecr"
-    scan, margin = Scan(image), 4 if tooth else 20
-    window = (-300, 2600) if tooth else _WINDOW_HU
+    scan = None if Record.of(labels).job == "ecr" else Scan(image)  # a small field cannot be calibrated
+    margin = 20 if scan else 4
+    window = _WINDOW_HU if scan else np.percentile(sitk.GetArrayViewFromImage(image), (1, 99.5))
     points = grid.points_of(next(iter(masks.values())))
     centre = points[np.argmin(np.linalg.norm(points - points.mean(axis=0), axis=1))]
 
@@ -44,7 +44,9 @@ def picture(image: sitk.Image, labels: sitk.Image) -> Image.Image:
             flat[:, 2] = centre[2]
         pixel_mm = (np.ptp(flat @ axes[:, 1]) + 2 * margin) / _HEIGHT
         plane = Grid.around(flat, [pixel_mm] * 3, (margin, margin, 0), axes)
-        grey = np.interp(scan.hu_on(plane, DARKEST_HU)[0], window, (0, 1))
+        grey = np.interp(
+            (scan.hu_on(plane, DARKEST_HU) if scan else resample(image, plane, window[0]))[0], window, (0, 1)
+        )
         rgb = np.repeat(grey[..., None], 3, axis=2)
         for structure, mask in masks.items():
             inside = resample(grid.image(mask.astype(np.float32)), plane, 0.0)[0] > 0.5
