@@ -58,9 +58,8 @@ class _Follower(slicer.util.VTKObservationMixin):
     def _onImported(self, *_: Any) -> None:
         """The scene may have been saved within the pause, or corrected where MaxFac is not installed."""
         self.watchScene()
-        self._stale.update(
-            node for node in _followed() if node.GetSegmentation().GetNumberOfSegments()
-        )  # a file may be missing
+        # One without segments has lost its file, and keeps its models.
+        self._stale.update(node for node in _followed() if node.GetSegmentation().GetNumberOfSegments())
         self._update()
 
     def _onLandmark(self, landmark: slicer.vtkMRMLMarkupsNode, *_: Any) -> None:

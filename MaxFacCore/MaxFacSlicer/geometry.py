@@ -48,13 +48,17 @@ def maskOf(segmentation: slicer.vtkMRMLSegmentationNode, segmentId: str) -> tupl
     return (mask, _grid(matrix, image)) if mask.any() else None
 
 
+def _between(*nodes: slicer.vtkMRMLTransformableNode | None) -> vtk.vtkGeneralTransform:
+    transform, parents = vtk.vtkGeneralTransform(), (node.GetParentTransformNode() if node else None for node in nodes)
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(*parents, transform)
+    return transform
+
+
 def labelsOf(
     segmentation: slicer.vtkMRMLSegmentationNode, values: dict[str, int], volume: slicer.vtkMRMLVolumeNode
 ) -> tuple[np.ndarray, Grid]:
     """Segments as they are now, as label values on the part of a volume's grid around them. Earlier ones win."""
-    scanned, toVolume = scanOf(volume)[1], vtk.vtkGeneralTransform()
-    parents = segmentation.GetParentTransformNode(), volume.GetParentTransformNode()
-    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(*parents, toVolume)
+    scanned, toVolume = scanOf(volume)[1], _between(segmentation, volume)
     found = {key: mask for key in values if (mask := maskOf(segmentation, key))}
     if not found:
         raise MaxFacError("The segment is empty. Choose one that holds the tooth.")
@@ -79,9 +83,7 @@ def carried(
     points: np.ndarray, source: slicer.vtkMRMLTransformableNode | None, target: slicer.vtkMRMLTransformableNode | None
 ) -> np.ndarray:
     """LPS points in one node's coordinates, in another's. None stands for the world."""
-    transform, before, after = vtk.vtkGeneralTransform(), vtk.vtkPoints(), vtk.vtkPoints()
-    parents = (node.GetParentTransformNode() if node else None for node in (source, target))
-    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(*parents, transform)
+    transform, before, after = _between(source, target), vtk.vtkPoints(), vtk.vtkPoints()
     before.SetData(numpy_to_vtk(points * FLIP, deep=True))
     transform.TransformPoints(before, after)
     return vtk_to_numpy(after.GetData()) * FLIP

@@ -21,7 +21,7 @@ from maxfac.progress import Listener, Progress
 from maxfac.structures import CALCIFIED, GROWN, PULP, RADIOLUCENT, REPAIRED, UNCHANGED
 
 TOLERANCE_MM = 0.2
-"""An edge that moved less than this is taken not to have moved: two scans of one lesion differ by as much."""
+"""An edge that moved less than this is taken not to have moved, since voxels and registration are not exact."""
 _FAR_MM = 10.0
 
 
@@ -87,7 +87,7 @@ def _split(visit: Visit, clusters: paper.Clusters | None) -> paper.Clusters | No
     if visit.lesion.any():
         features = paper.features_of(visit.voxels, visit.labels > 0, visit.grid)[visit.lesion]
         clusters = clusters or paper.Clusters.fit(features, visit.voxels[visit.lesion])
-        visit.labels[visit.lesion] = np.where(clusters.is_calcified(features), CALCIFIED.value, RADIOLUCENT.value)
+        visit.labels[visit.lesion] = clusters.labels(features)
     return clusters
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import SimpleITK as sitk
@@ -37,7 +38,7 @@ class Greys:
         sigmas = 0.29 * np.sqrt(np.maximum((grid.spacing.min() / own.spacing) ** 2 - 1, 0))  # the rest of the averaging
         return cls(grid, resample(own.image(ndimage.gaussian_filter(voxels, sigmas[::-1])), grid, np.nan))
 
-    @property
+    @cached_property
     def scanned(self) -> np.ndarray:
         return np.isfinite(self.voxels)
 

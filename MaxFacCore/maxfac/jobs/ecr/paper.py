@@ -101,8 +101,8 @@ class Clusters:
         members = vq(features / deviation, centres)[0]
         return cls(deviation, centres[np.argsort([greys[members == n].mean() for n in range(len(centres))])])
 
-    def is_calcified(self, features: np.ndarray) -> np.ndarray:
-        return vq(features / self.deviation, self.centres)[0] == 1
+    def labels(self, features: np.ndarray) -> np.ndarray:
+        return np.where(vq(features / self.deviation, self.centres)[0] == 1, CALCIFIED.value, RADIOLUCENT.value)
 
 
 def segment(
@@ -113,6 +113,5 @@ def segment(
     labels, lesion = tooth * np.uint8(HARD_TISSUE.value), np.zeros_like(tooth)
     lesion[tooth] = classifier.is_lesion(features[tooth])
     if (lesion := cleaned(lesion, grid)).any():
-        calcified = Clusters.fit(features[lesion], voxels[lesion]).is_calcified(features[lesion])
-        labels[lesion] = np.where(calcified, CALCIFIED.value, RADIOLUCENT.value)
+        labels[lesion] = Clusters.fit(features[lesion], voxels[lesion]).labels(features[lesion])
     return labels
