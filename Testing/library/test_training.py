@@ -42,9 +42,20 @@ def test_the_loss_falls(tmp_path, device, optimiser):
     assert losses[-1] < 0.5 * losses[0]
 
 
-@pytest.mark.parametrize("optimiser", ["adam", "muon"])
-def test_a_resumed_run_ends_exactly_like_an_unbroken_one(tmp_path, optimiser):
-    schedule = replace(SCHEDULE, optimiser=optimiser)
+def test_a_widened_network_starts_with_the_narrow_ones_answer():
+    narrow, wide = (
+        Model.open("ecr").network("locator").eval(),
+        UNet([[20, 20], [40, 40], [70, 70], [99, 99]], [70, 40, 20], 2),
+    )
+    wide.take_over(narrow)
+    image = torch.rand(1, 1, 16, 16, 16)
+    torch.testing.assert_close(wide.eval()(image), narrow(image), atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(("optimiser", "echoes"), [("adam", 1), ("muon", 3)])
+def test_a_resumed_run_ends_exactly_like_an_unbroken_one(tmp_path, monkeypatch, optimiser, echoes):
+    monkeypatch.setattr(trainer, "_ECHO_STEPS", 8)
+    schedule = replace(SCHEDULE, optimiser=optimiser, echoes=echoes)
 
     def interrupt(step, loss):
         raise KeyboardInterrupt

@@ -39,7 +39,7 @@ def _add_job(jobs: Commands, job: str, networks: list[str], real_share: float) -
     parser = jobs.add_parser(job, help=f"train {' or '.join(networks)}")
     parser.add_argument("-o", "--output", dest="folder", type=Path, required=True, metavar="MODEL")
     parser.add_argument("--network", choices=networks, required=len(networks) > 1, default=networks[0])
-    parser.add_argument("--preset", choices=["narrow", "paper"], default="narrow")
+    parser.add_argument("--preset", choices=["narrow", "wide" if job == "ecr" else "paper"], default="narrow")
     parser.add_argument("--steps", type=int, help="default: the preset's")
     parser.add_argument(
         "--loss", choices=["dice", "bce", "dice+bce", "combo", "dice+bce@0.7"], help="default: the preset's"

@@ -57,6 +57,22 @@ class UNet(nn.Module):
         assert self.head.bias is not None
         nn.init.constant_(self.head.bias, -3.0)  # most voxels are background
 
+    @torch.no_grad()
+    def take_over(self, narrow: "UNet") -> None:
+        """Compute what a narrower network of the same depth does. Further channels start as unheard, noisy copies."""
+        learnt = narrow.state_dict()
+        for key, value in self.state_dict().items():
+            old = learnt[key]
+            repeated = old[torch.arange(len(value)) % len(old)] if old.ndim else old
+            if old.ndim < 5:
+                value.copy_(repeated)
+                continue
+            heard = torch.arange(old.shape[1])
+            if key.startswith("merge"):  # the skipped channels follow the upsampled ones
+                heard[len(old) :] += len(value) - len(old)
+            repeated[len(old) :] += 0.5 * old.std() * torch.randn_like(repeated[len(old) :])
+            value.zero_()[:, heard] = repeated
+
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         skips = []
         for level, block in enumerate(self.down):

@@ -11,6 +11,7 @@ from torch import nn
 from maxfac.errors import MaxFacError
 from maxfac.networks.devices import choose_device
 from maxfac.networks.models import Model, build, save_network
+from maxfac.networks.unet import UNet
 from maxfac.structures import STRUCTURES
 from maxfac.training.trainer import Batches, Schedule, train
 
@@ -40,6 +41,7 @@ class Preset:
     patience: int | None = None
     optimiser: str = "adam"
     settled_share: float = Schedule.settled_share
+    echoes: int = 1
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,12 @@ class Run:
         entry["architecture"] = entry["architecture"] | changes
         network = build(entry)
         if source and self.start:
-            earlier = source.network(self.start.stem).state_dict()
-            for key, value in network.state_dict().items():  # a part that is left out takes the last channels along
-                value.copy_(earlier[key][tuple(slice(length) for length in value.shape)])
+            earlier = source.network(self.start.stem)
+            if "encoder" in changes and isinstance(network, UNet) and isinstance(earlier, UNet):
+                network.take_over(earlier)
+            else:
+                for key, value in network.state_dict().items():  # a part that is left out takes the last channels along
+                    value.copy_(earlier.state_dict()[key][tuple(slice(length) for length in value.shape)])
         return network, entry
 
     def finish(
@@ -98,6 +103,7 @@ class Run:
             preset.settled_share,
             preset.patience,
             preset.optimiser,
+            preset.echoes,
             batches=f"--preset {self.preset} --real-share {self.real_share}{arguments}",
         )
         checkpoint = self.folder / f"{self.network}.checkpoint"

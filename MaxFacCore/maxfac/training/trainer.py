@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +18,15 @@ from maxfac.networks.devices import Device
 from maxfac.training.losses import LOSSES
 from maxfac.training.muon import Muon
 
-Batches = Callable[[np.random.Generator], tuple[torch.Tensor, torch.Tensor]]
+Batch = tuple[torch.Tensor, torch.Tensor]
+Batches = Callable[[np.random.Generator], Batch]
 """Draws inputs and targets. All its randomness must come from the generator, or a resumed run would differ."""
 
 EPOCH_STEPS = 1000
 """Patches are drawn afresh, so an epoch is a number of steps."""
 _VALIDATION_BATCHES = 30
+_ECHO_STEPS = 100
+"""From one use of a batch to the next."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class Schedule:
     patience: int | None = None
     """Stop after this many epochs without a lower validation loss."""
     optimiser: str = "adam"
+    echoes: int = 1
+    """Each batch serves this many steps, turned anew, where simulating one costs more than learning from it."""
     batches: str = ""
     """What else decides the batches. A run is resumed only if it is the same."""
 
@@ -65,6 +71,9 @@ def train(
     first, scores = _restore(checkpoint, network, optimiser, schedule) if checkpoint.exists() else (0, [])
     norms = [module for module in network.modules() if isinstance(module, nn.modules.batchnorm._BatchNorm)]
     losses = []
+    drawn_for = lru_cache(_ECHO_STEPS * (schedule.echoes > 1))(
+        lambda number: batches(np.random.default_rng([schedule.seed, number]))
+    )
     for step in range(first, schedule.steps):
         if schedule.patience and scores and len(scores) - 1 - np.argmin(scores) >= schedule.patience:
             break
@@ -73,7 +82,7 @@ def train(
             norm.momentum = max(0.01, 1 / (step + 1))
             norm.train(step < (1 - schedule.settled_share) * schedule.steps)
         optimiser.param_groups[0]["lr"] = schedule.rate(step)
-        loss = _loss(network, *batches(np.random.default_rng([schedule.seed, step])), schedule, device)
+        loss = _loss(network, *_echoed(drawn_for, step, schedule.echoes), schedule, device)
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
@@ -88,6 +97,14 @@ def train(
             report(step + 1, float(np.mean(losses)))
             losses.clear()
     network.eval()
+
+
+def _echoed(drawn_for: Callable[[int], Batch], step: int, echoes: int) -> Batch:
+    rounds, place = divmod(step, _ECHO_STEPS)
+    inputs, targets = drawn_for(rounds // echoes * _ECHO_STEPS + place)
+    for _ in range(rounds % echoes):  # a quarter turn about the vertical, and upside down
+        inputs, targets = (each.rot90(1, (-2, -1)).flip(-3) for each in (inputs, targets))
+    return inputs, targets
 
 
 def _loss(

@@ -23,7 +23,7 @@ from maxfac.training.trainer import Batches
 LOCATOR_MM = 0.4
 LESION_MM = 0.25
 _CORE_MM = 1.0
-_HARDER = {"calcified": 0.3, "crown": 0.05, "root_filling": 0.04}
+_HARDER = {"calcified": 0.3, "breaks_through": 0.15, "crown": 0.05, "root_filling": 0.04}
 """Findings that the lesion network sees more often than they occur."""
 
 Patch = Callable[[list[Shape], int, np.random.Generator], tuple[torch.Tensor, torch.Tensor]]

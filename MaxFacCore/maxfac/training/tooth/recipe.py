@@ -1,7 +1,7 @@
 """Presets, and the training of the tooth locator and the lesion network."""
 
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from maxfac.errors import MaxFacError
 from maxfac.jobs.ecr.conventions import LESION_CHANNELS, LOCATOR_CHANNELS
@@ -9,18 +9,14 @@ from maxfac.simulation.tooth.shapes import scanned_molar, training_shapes
 from maxfac.training.runs import Preset, Run
 from maxfac.training.tooth.batches import LESION_MM, LOCATOR_MM, batches_of, lesion_patch, locator_patch
 
-
-def _preset(inputs: int, outputs: int) -> Preset:
-    """Two patches make batch statistics noisy, so normalisation settles early."""
-    widths = {"encoder": [[8, 8], [24, 24], [48, 48], [64, 64]], "decoder": [48, 24, 8]}
-    architecture = widths | {"outputs": outputs, "inputs": inputs}
-    return Preset("unet", architecture, "dice+bce", 3e-3, 2, weight_decay=0.05, optimiser="muon", settled_share=0.7)
-
-
+_WIDTHS: dict[str, dict[str, Any]] = {
+    "narrow": {"encoder": [[8, 8], [24, 24], [48, 48], [64, 64]], "decoder": [48, 24, 8]},
+    "wide": {"encoder": [[16, 16], [32, 32], [64, 64], [96, 96]], "decoder": [64, 32, 16]},
+}
 _SIZES = {"locator": [(2, 48)], "lesion": [(2, 48), (3, 40), (3, 40)]}
 _NETWORKS = {
-    "locator": (_preset(1, len(LOCATOR_CHANNELS)), locator_patch, LOCATOR_MM, LOCATOR_CHANNELS),
-    "lesion": (_preset(2, len(LESION_CHANNELS)), lesion_patch, LESION_MM, LESION_CHANNELS),
+    "locator": (1, locator_patch, LOCATOR_MM, LOCATOR_CHANNELS),
+    "lesion": (2, lesion_patch, LESION_MM, LESION_CHANNELS),
 }
 
 SOURCES = [
@@ -32,12 +28,22 @@ SOURCES = [
 
 def train_network(run: Run, data: Path) -> None:
     """The run's `real_share` is the share of teeth that have the scanned molar's shape, pulp and enamel."""
-    preset, patch, spacing_mm, channels = _NETWORKS[run.network]
-    if run.preset != "narrow" or not 0 <= run.real_share < 1:
-        raise MaxFacError("The resorption networks have only the narrow preset, and a real share below 1.")
-    if run.start:
-        preset = replace(preset, settled_share=1.0)
-    network, entry = run.begin(preset, outputs=len(channels))
+    inputs, patch, spacing_mm, channels = _NETWORKS[run.network]
+    if run.preset not in _WIDTHS or not 0 <= run.real_share < 1:
+        raise MaxFacError("The resorption networks have the narrow and wide presets, and a real share below 1.")
+    widths, wide = _WIDTHS[run.preset], run.preset == "wide"
+    preset = Preset(
+        "unet",
+        widths | {"outputs": len(channels), "inputs": inputs},
+        "dice+bce",
+        3e-3,
+        2,
+        weight_decay=0.05,
+        optimiser="muon",
+        settled_share=1.0 if run.start else 0.7,  # two patches make batch statistics noisy
+        echoes=3 if wide else 1,
+    )
+    network, entry = run.begin(preset, **(widths if wide else {}))
     shapes = training_shapes(data, run.seed)
     shapes += [scanned_molar(data)] * round(len(shapes) * run.real_share / (1 - run.real_share))
     entry |= {"spacing_mm": [spacing_mm] * 3, "channels": channels}
