@@ -20,9 +20,7 @@ accuracy: .venv/.dev
 	cd Testing && ../$(BIN)/python -m benchmarks.ecr_accuracy
 
 bench: .venv/.bench
-	cd Testing && ../$(BIN)/python -m benchmarks.fibula_speed
-	cd Testing && ../$(BIN)/python -m benchmarks.head_speed
-	cd Testing && ../$(BIN)/python -m benchmarks.ecr_speed
+	cd Testing && ../$(BIN)/python -m benchmarks.speed $(OPTIONS)
 
 screenshots: .venv/.dev
 	cd Testing && ../$(BIN)/python -m benchmarks.screenshots
@@ -31,10 +29,9 @@ screenshots: .venv/.dev
 .venv/.dev: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[dev]'
 	touch $@
 
 .venv/.bench: .venv/.dev
-	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[dev,bench]'
 	$(BIN)/pip install --quiet --no-deps dlsia==0.3.4  # its MS-D needs none of its 30 dependencies
 	touch $@

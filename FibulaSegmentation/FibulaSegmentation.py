@@ -35,6 +35,7 @@ class FibulaSegmentationLogic(logic.JobLogic):
 
 class FibulaSegmentationWidget(panel.JobWidget):
     logicClass = FibulaSegmentationLogic
+    job = "fibula"
 
 
 class FibulaSegmentationTest(selftest.JobTest):

@@ -8,9 +8,11 @@ set(MODULE_PYTHON_SCRIPTS
   MaxFacSlicer/geometry.py
   MaxFacSlicer/landmarks.py
   MaxFacSlicer/logic.py
+  MaxFacSlicer/modelchoice.py
   MaxFacSlicer/models.py
   MaxFacSlicer/packages.py
   MaxFacSlicer/panel.py
+  MaxFacSlicer/process.py
   MaxFacSlicer/results.py
   MaxFacSlicer/selftest.py
   MaxFacSlicer/settings.py
@@ -26,8 +28,10 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/cli/files.py
   maxfac/cli/follow.py
   maxfac/cli/measure.py
+  maxfac/cli/models.py
   maxfac/cli/options.py
   maxfac/cli/prepare.py
+  maxfac/cli/progress.py
   maxfac/cli/segment.py
   maxfac/cli/texture.py
   maxfac/cli/train.py
@@ -52,6 +56,8 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/bone/pipeline.py
   maxfac/jobs/bone/slices.py
   maxfac/jobs/checks.py
+  maxfac/jobs/dental/__init__.py
+  maxfac/jobs/dental/pipeline.py
   maxfac/jobs/ecr/__init__.py
   maxfac/jobs/ecr/alignment.py
   maxfac/jobs/ecr/calcification.py
@@ -63,6 +69,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/ecr/outline.py
   maxfac/jobs/ecr/paper.py
   maxfac/jobs/ecr/pipeline.py
+  maxfac/jobs/ecr/published.py
   maxfac/jobs/ecr/tooth.py
   maxfac/jobs/ecr/visit.py
   maxfac/jobs/fibula/__init__.py
@@ -71,6 +78,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/fibula/fine.py
   maxfac/jobs/fibula/legs.py
   maxfac/jobs/fibula/pipeline.py
+  maxfac/jobs/fibula/published.py
   maxfac/jobs/fibula/sides.py
   maxfac/jobs/mandible/__init__.py
   maxfac/jobs/mandible/conventions.py
@@ -78,7 +86,12 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/mandible/outline.py
   maxfac/jobs/mandible/pipeline.py
   maxfac/jobs/mandible/prior.py
+  maxfac/jobs/mandible/published.py
   maxfac/jobs/mandible/rough.py
+  maxfac/jobs/nnunet/__init__.py
+  maxfac/jobs/nnunet/pipeline.py
+  maxfac/jobs/nnunet/resizing.py
+  maxfac/jobs/seeds.py
   maxfac/jobs/texture/__init__.py
   maxfac/jobs/texture/cooccurrence.py
   maxfac/jobs/texture/engines.py
@@ -86,10 +99,21 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/texture/pipeline.py
   maxfac/jobs/texture/run_length.py
   maxfac/jobs/texture/windows.py
+  maxfac/jobs/verdict.py
   maxfac/networks/__init__.py
   maxfac/networks/devices.py
+  maxfac/networks/installing.py
   maxfac/networks/models.py
   maxfac/networks/msd.py
+  maxfac/networks/nnunet/__init__.py
+  maxfac/networks/nnunet/checkpoint.py
+  maxfac/networks/nnunet/folder.py
+  maxfac/networks/nnunet/greys.py
+  maxfac/networks/nnunet/network.py
+  maxfac/networks/nnunet/plans.py
+  maxfac/networks/nnunet/roles.py
+  maxfac/networks/nnunet/windows.py
+  maxfac/networks/published.py
   maxfac/networks/runtime.py
   maxfac/networks/saseg.py
   maxfac/networks/tensors.py

@@ -31,8 +31,7 @@ class MaxFacCoreTest(ScriptedLoadableModuleTest):
 
     def test_shippedModelsAreInstalled(self) -> None:
         from maxfac.networks.models import Model
-        from maxfac.structures import STRUCTURES
 
-        for model in map(Model.open, STRUCTURES.keys() - {"follow"}):
+        for model in map(Model.open, ("mandible", "bone", "fibula", "ecr")):
             for name in model.card["networks"]:
                 self.assertTrue(any(model.folder.glob(f"{name}.*")))

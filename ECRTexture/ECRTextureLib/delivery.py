@@ -16,15 +16,15 @@ from MaxFacSlicer.geometry import FLIP, ijkToRas
 from MaxFacSlicer.logic import segmentationWithModels
 from MaxFacSlicer.models import modelsOf, placeBeside
 from MaxFacSlicer.tables import fillTable
-from MaxFacSlicer.worker import Outcome
+from MaxFacSlicer.worker import Outcome, Part
 
 _TOOTH_OPACITY = 0.25
 
 
 def addLesion(outcome: Outcome, volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmentationNode:
     """Every structure gets a segment, also an empty one, so that a missed lesion can be painted in and measured."""
-    empty = {structure.key: np.zeros((0, 0, 0), bool) for structure in STRUCTURES["ecr"]}
-    node = segmentationWithModels(replace(outcome, arrays=empty | outcome.arrays), volume)
+    empty = {structure.key: Part(np.zeros((0, 0, 0), bool), np.zeros(3, int)) for structure in STRUCTURES["ecr"]}
+    node = segmentationWithModels(replace(outcome, parts=empty | outcome.parts), volume)
     node.GetDisplayNode().SetSegmentOpacity3D(HARD_TISSUE.key, _TOOTH_OPACITY)
     node.GetDisplayNode().SetSegmentOpacity2DFill(HARD_TISSUE.key, 0)
     if tooth := modelsOf(node).get(HARD_TISSUE.key):
@@ -55,12 +55,12 @@ def addChanges(outcome: Outcome, volume: slicer.vtkMRMLVolumeNode) -> slicer.vtk
 
 
 def addMaps(outcome: Outcome, volume: slicer.vtkMRMLVolumeNode) -> dict[str, slicer.vtkMRMLScalarVolumeNode]:
-    matrix = slicer.util.arrayFromVTKMatrix(ijkToRas(volume))
-    matrix[:, 3] = matrix @ (*outcome.start, 1)
     nodes = {}
-    for feature, values in outcome.arrays.items():
+    for feature, part in outcome.parts.items():
+        matrix = slicer.util.arrayFromVTKMatrix(ijkToRas(volume))
+        matrix[:, 3] = matrix @ (*part.start, 1)
         name = slicer.mrmlScene.GenerateUniqueName(f"{volume.GetName()} {FEATURES[feature]}")
-        node = nodes[feature] = slicer.util.addVolumeFromArray(values, matrix, name)
+        node = nodes[feature] = slicer.util.addVolumeFromArray(part.voxels, matrix, name)
         node.SetAttribute("MaxFac.texture", json.dumps(asdict(outcome.record)))
         node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
         placeBeside(node, volume)

@@ -16,7 +16,7 @@ from maxfac.errors import MaxFacError
 from maxfac.jobs.texture.features import FEATURES
 from MaxFacSlicer import geometry
 from MaxFacSlicer.landmarks import pointOf
-from MaxFacSlicer.logic import JobLogic, Run
+from MaxFacSlicer.logic import JobLogic, Run, modelArgument
 from MaxFacSlicer.packages import ensurePackages
 from MaxFacSlicer.results import recordOf, volumeOf
 from MaxFacSlicer.worker import Images
@@ -53,7 +53,7 @@ class LesionLogic(JobLogic):
             raise MaxFacError("Click the tooth first, or choose its segment.")
         images = {"tooth": _solid(tooth, segment, volume)} if tooth else {}
         ensurePackages()
-        passed = {"point": click, "with_tooth": True, "model": str(Path(model).absolute()) if model else None}
+        passed = {"point": click, "with_tooth": True, "model": modelArgument(model)}
         return Run("ecr", volume, options | passed, onChange, images, delivery.addLesion)
 
     measure = staticmethod(measuresOf)

@@ -20,6 +20,7 @@ _MAPS = {"paper": ("lgre", "hgre"), "all": tuple(FEATURES)}
 
 
 class LesionWidget(JobWidget):
+    job = "ecr"
     inputsForm = "ECRTextureInputs"
     resultsForm = "ECRTextureResults"
 
@@ -55,7 +56,7 @@ class LesionWidget(JobWidget):
                 if shown:
                     showIn3D(shown, models=False)
                     shown.SetDisplayVisibility(False)
-            self._say(_("Compared. After a correction, compare again."))
+            self.say(_("Compared. After a correction, compare again."))
 
         self.launch(partial(self.logic.startFollow, result, self.settings.node("earlier")), dict, done)
 
@@ -98,7 +99,7 @@ class LesionWidget(JobWidget):
     def _place(self, role: str, kind: str, label: str) -> None:
         startPlacing(emptyLandmark(self.settings.node(role), kind, label))
         followCorrections()
-        self._say(_("Click in a slice view to place the point: {label}.").format(label=label))
+        self.say(_("Click in a slice view to place the point: {label}.").format(label=label))
 
     def _onSegment(self, segment: str) -> None:
         if segment and not self._refreshing:
@@ -111,4 +112,4 @@ class LesionWidget(JobWidget):
 
     def _onMaps(self, maps: dict[str, Any]) -> None:
         slicer.util.setSliceViewerLayers(foreground=next(iter(maps.values())), foregroundOpacity=0.5)
-        self._say(_("Texture maps added to the scene: {count}.").format(count=len(maps)))
+        self.say(_("Texture maps added to the scene: {count}.").format(count=len(maps)))

@@ -1,9 +1,11 @@
-"""The script that runs one job in a child process: `child.py FOLDER`.
+"""The script that runs jobs, one after another, in a child process: `child.py FOLDER`.
 
-It reads `request.json` and one `.npy` for each image, and writes `result.npz`. It reports in lines of ASCII JSON behind
-a marker, since libraries print to the same pipe. It ends by itself when the folder or Slicer is gone.
+For each job it reads `request.json` and one `.npy` for each image, and writes `result.npz`. It reports in lines of
+ASCII JSON behind a marker, since libraries print to the same pipe. It ends by itself when the folder or Slicer is gone.
 """
 
+import gc
+import importlib
 import json
 import os
 import shutil
@@ -15,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 MARKER = "@maxfac "
+REQUEST = "request.json"
 
 
 def report(**fields: Any) -> None:
@@ -33,17 +36,18 @@ def watch(folder: Path) -> None:
     os._exit(1)
 
 
-def work(folder: Path) -> None:
+def work(folder: Path) -> dict[str, Any]:
+    """Do the job, and return what to report."""
     from dataclasses import asdict
 
     import numpy as np
-    import SimpleITK as sitk
 
     import maxfac
     from maxfac.imaging.grid import Grid
-    from maxfac.imaging.labels import Record, masks_of
+    from maxfac.imaging.labels import Record
 
-    request = json.loads((folder / "request.json").read_text(encoding="utf-8"))
+    request = json.loads((folder / REQUEST).read_text(encoding="utf-8"))
+    (folder / REQUEST).unlink()
     images = {}
     for name, (origin, steps, size) in request["grids"].items():
         voxels = folder / f"{name}.npy"
@@ -51,30 +55,62 @@ def work(folder: Path) -> None:
         voxels.unlink()
     job, options = getattr(maxfac, request["job"]), request["options"]
     result = job(**images, **options, progress=lambda share, text: report(share=share, text=text))
-    arrays: dict[str, Any]
-    if request["job"] == "texture":
-        maps = sitk.GetArrayViewFromImage(result).reshape(*result.GetSize()[::-1], -1)
-        part, arrays = Grid.of(result), dict(zip(options["features"], np.moveaxis(maps, -1, 0), strict=True))
-    else:
-        part, masks = masks_of(result)
-        arrays = {structure.key: mask for structure, mask in masks.items()}
-    np.savez(folder / "result.npz", start=Grid.of(images["image"]).indices(part.origin).round().astype(int), **arrays)
-    report(record=asdict(Record.of(result)))
+    if not images:
+        return {"folder": str(result)}
+    scanned = Grid.of(images["image"])
+    images.clear()
+    arrays: dict[str, Any] = {}
+    for key, grid, fields in maps(result, options["features"]) if request["job"] == "texture" else segments(result):
+        fields["start"] = scanned.indices(grid.origin).round().astype(int)
+        arrays |= {f"{key}/{name}": values for name, values in fields.items()}
+    np.savez(folder / "result.npz", **arrays)
+    return {"record": asdict(Record.of(result))}
+
+
+def maps(result: Any, features: list[str]) -> list[Any]:
+    import SimpleITK as sitk
+
+    from maxfac.imaging.grid import Grid
+
+    values = sitk.GetArrayViewFromImage(result).reshape(*result.GetSize()[::-1], -1)
+    return [(feature, Grid.of(result), {"voxels": values[..., n]}) for n, feature in enumerate(features)]
+
+
+def segments(labels: Any) -> list[Any]:
+    """Surfaces are made here, where they do not hold up Slicer's window."""
+    from maxfac.imaging.grid import bounding_box
+    from maxfac.imaging.labels import masks_of
+    from maxfac.imaging.surfaces import surface_of
+
+    report(text="Making surfaces")
+    found, (grid, masks) = [], masks_of(labels)
+    for structure, whole in masks:
+        box = bounding_box(whole)
+        mask, surface = whole[box].copy(), surface_of(whole[box], grid.part(box))
+        fields = {"voxels": mask, "points": surface.points, "triangles": surface.triangles, "normals": surface.normals}
+        found.append((structure.key, grid.part(box), fields))
+    return found
 
 
 def main(folder: Path) -> None:
     from maxfac.errors import NotFoundError, explain
 
     threading.Thread(target=watch, args=(folder,), daemon=True).start()
-    try:
-        work(folder)
-    except Exception as error:
-        message = explain(error)
-        if message is None:
-            message = f"The job failed ({type(error).__name__}: {error}). Please report this, with Slicer's log."
-            report(trace=traceback.format_exc())
-        report(error=message, notFound=isinstance(error, NotFoundError))
-    os._exit(0)  # unloading torch would take longer than the user should wait
+    while True:
+        while not (folder / REQUEST).exists():
+            time.sleep(0.02)
+        importlib.invalidate_caches()  # a package may have been installed meanwhile
+        try:
+            report(**work(folder))
+        except Exception as error:
+            message = explain(error)
+            if message is None:
+                message = f"The job failed ({type(error).__name__}: {error}). Please report this, with Slicer's log."
+                report(trace=traceback.format_exc())
+            report(error=message, notFound=isinstance(error, NotFoundError))
+        gc.collect()
+        if torch := sys.modules.get("torch"):
+            torch.cuda.empty_cache()
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import slicer
 import vtk
-from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtk.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
 
 from maxfac.errors import MaxFacError
 from maxfac.imaging.grid import Grid, bounding_box
@@ -103,3 +103,16 @@ def fitToVolume(roi: slicer.vtkMRMLMarkupsROINode, volume: slicer.vtkMRMLVolumeN
     roi.CreateDefaultDisplayNodes()
     roi.SetCenter(((low + high) / 2).tolist())
     roi.SetSize((high - low).tolist())
+
+
+def polyData(points: np.ndarray, triangles: np.ndarray, normals: np.ndarray) -> vtk.vtkPolyData:
+    """From an LPS surface."""
+    places, cells, mesh = vtk.vtkPoints(), vtk.vtkCellArray(), vtk.vtkPolyData()
+    places.SetData(numpy_to_vtk((points * FLIP).astype(np.float32), deep=True))
+    cells.SetData(3, numpy_to_vtkIdTypeArray(triangles.astype(np.int64).ravel(), deep=True))
+    directions = numpy_to_vtk((normals * FLIP).astype(np.float32), deep=True)
+    directions.SetName("Normals")
+    mesh.SetPoints(places)
+    mesh.SetPolys(cells)
+    mesh.GetPointData().SetNormals(directions)
+    return mesh

@@ -13,13 +13,14 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
 from maxfac.choices import check_choices
 from maxfac.errors import MaxFacError
+from maxfac.networks.published import is_name
 from MaxFacSlicer import geometry, models
 from MaxFacSlicer.follower import followCorrections
 from MaxFacSlicer.packages import ensurePackages
 from MaxFacSlicer.results import addSegmentation
 from MaxFacSlicer.worker import Images, Outcome, Worker
 
-_POLL_MS = 50
+_POLL_MS = 20
 
 
 class Cancelled(MaxFacError):
@@ -28,8 +29,18 @@ class Cancelled(MaxFacError):
 
 def segmentationWithModels(outcome: Outcome, volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmentationNode:
     segmentation = addSegmentation(outcome, volume)
-    JobLogic.makeModels(segmentation)
+    models.makeModels(segmentation, {key: part.surface for key, part in outcome.parts.items()})
+    followCorrections()
     return segmentation
+
+
+def modelArgument(model: str | Path | None) -> str | None:
+    """A name stays one. A folder must mean the same in the child process."""
+    return None if not model else str(model if is_name(model) else Path(model).absolute())
+
+
+def _placeOf(volume: slicer.vtkMRMLVolumeNode) -> str:
+    return slicer.vtkSegmentationConverter.SerializeImageGeometry(geometry.ijkToRas(volume), volume.GetImageData())
 
 
 class Run(slicer.util.VTKObservationMixin):
@@ -41,11 +52,11 @@ class Run(slicer.util.VTKObservationMixin):
     def __init__(
         self,
         job: str,
-        volume: slicer.vtkMRMLVolumeNode,
+        volume: slicer.vtkMRMLVolumeNode | None,
         options: dict[str, Any],
         onChange: Callable[[Run], None],
         images: Images | None = None,
-        deliver: Callable[[Outcome, slicer.vtkMRMLVolumeNode], Any] = segmentationWithModels,
+        deliver: Callable[[Any, slicer.vtkMRMLVolumeNode], Any] = segmentationWithModels,
     ) -> None:
         super().__init__()
         self.result: Any = None
@@ -54,16 +65,15 @@ class Run(slicer.util.VTKObservationMixin):
         self._volume = volume
         self._onChange = onChange
         self._deliver = deliver
-        self._worker = Worker(job, {"image": geometry.scanOf(volume), **(images or {})}, options)
-        self._geometry = slicer.vtkSegmentationConverter.SerializeImageGeometry(
-            geometry.ijkToRas(volume), volume.GetImageData()
-        )
+        self._worker = Worker(job, {"image": geometry.scanOf(volume), **(images or {})} if volume else {}, options)
+        self._geometry = _placeOf(volume) if volume else None
         self._started = time.monotonic()
         self._estimate: tuple[float, float] = (0.0, 0.0)
         self._timer = qt.QTimer()
         self._timer.connect("timeout()", self._poll)
         self._timer.start(_POLL_MS)
-        self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self.cancel)
+        if volume:
+            self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self.cancel)
 
     @property
     def progress(self) -> tuple[float, str]:
@@ -98,7 +108,8 @@ class Run(slicer.util.VTKObservationMixin):
             if outcome:
                 self._timer.stop()
                 self.result = self._deliver(outcome, self._volume)
-                outcome.record.warn()
+                if isinstance(outcome, Outcome):
+                    outcome.record.warn()
         except Exception as error:  # a timer's callback has nobody to raise it to
             self._end(error)
             return
@@ -110,13 +121,11 @@ class Run(slicer.util.VTKObservationMixin):
         self._onChange(self)
 
     def _checkVolume(self) -> None:
+        if self._volume is None:
+            return
         if not slicer.mrmlScene.IsNodePresent(self._volume) or self._volume.GetImageData() is None:
             raise Cancelled("The volume was removed, so the job was cancelled.")
-        ijkToRas = geometry.ijkToRas(self._volume)
-        if (
-            slicer.vtkSegmentationConverter.SerializeImageGeometry(ijkToRas, self._volume.GetImageData())
-            != self._geometry
-        ):
+        if _placeOf(self._volume) != self._geometry:
             raise Cancelled("The volume was moved or resampled while the job ran. Press Apply again.")
 
     def _end(self, error: Exception | None) -> None:
@@ -147,11 +156,8 @@ class JobLogic(ScriptedLoadableModuleLogic):
         check_choices(**options)
         job, passed = self.jobFor(options)
         ensurePackages()
-        files = {
-            "roi": geometry.cornersOf(roi, volume) if roi else None,
-            "model": str(Path(model).absolute()) if model else None,
-        }
-        return Run(job, volume, {**passed, **files}, onChange)
+        corners = geometry.cornersOf(roi, volume) if roi else None
+        return Run(job, volume, {**passed, "roi": corners, "model": modelArgument(model)}, onChange)
 
     def run(self, volume: slicer.vtkMRMLVolumeNode, **options: Any) -> slicer.vtkMRMLSegmentationNode:
         """Like `start`, but return the segmentation when it is there, or raise `maxfac.MaxFacError`."""

@@ -10,12 +10,14 @@ from pathlib import Path
 import numpy as np
 import slicer
 import vtk
-from vtk.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
 
 from maxfac.errors import MaxFacError
 from maxfac.imaging.grid import Grid, bounding_box
 from maxfac.imaging.surfaces import Surface, surface_of, write_surface
-from MaxFacSlicer.geometry import FLIP, carried, maskOf
+from MaxFacSlicer.geometry import carried, maskOf, polyData
+
+Ready = dict[str, vtk.vtkPolyData | None]
+"""Surfaces that were made of the segments as they are, by segment ID."""
 
 _MODEL_ROLE = "MaxFacModel"
 _TRANSFORM_ROLE = "MaxFacFollowedTransform"
@@ -38,11 +40,13 @@ def modelsOf(segmentation: slicer.vtkMRMLSegmentationNode) -> dict[str, slicer.v
     return {model.GetAttribute(_SEGMENT): model for model in models if model}
 
 
-def makeModels(segmentation: slicer.vtkMRMLSegmentationNode) -> list[slicer.vtkMRMLModelNode]:
+def makeModels(
+    segmentation: slicer.vtkMRMLSegmentationNode, ready: Ready | None = None
+) -> list[slicer.vtkMRMLModelNode]:
     """One model for each segment that is not empty, shown in 3D in place of the segments."""
     existing = modelsOf(segmentation)
     for segmentId in segmentation.GetSegmentation().GetSegmentIDs():
-        if segmentId not in existing and maskOf(segmentation, segmentId):
+        if segmentId not in existing and ((ready or {}).get(segmentId) or maskOf(segmentation, segmentId)):
             segment = segmentation.GetSegmentation().GetSegment(segmentId)
             name = f"{segmentation.GetName()} - {segment.GetName()}"
             model = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", name)
@@ -51,12 +55,12 @@ def makeModels(segmentation: slicer.vtkMRMLSegmentationNode) -> list[slicer.vtkM
             model.GetDisplayNode().SetColor(segment.GetColor())
             segmentation.AddNodeReferenceID(_MODEL_ROLE, model.GetID())
             placeBeside(model, segmentation)
-    updateModels(segmentation)
+    updateModels(segmentation, ready)
     showIn3D(segmentation, models=True)
     return list(modelsOf(segmentation).values())
 
 
-def updateModels(segmentation: slicer.vtkMRMLSegmentationNode) -> None:
+def updateModels(segmentation: slicer.vtkMRMLSegmentationNode, ready: Ready | None = None) -> None:
     """Rebuild the models whose segment changed. A deleted segment leaves an empty model, which an undo refills."""
     for segmentId, model in modelsOf(segmentation).items():
         if model.GetTransformNodeID() == model.GetNodeReferenceID(_TRANSFORM_ROLE):  # unless the user moved the model
@@ -65,8 +69,15 @@ def updateModels(segmentation: slicer.vtkMRMLSegmentationNode) -> None:
         found = maskOf(segmentation, segmentId)
         digest = _digest(*found) if found else "empty"
         if model.GetAttribute(_DIGEST) != digest:
-            model.SetAndObservePolyData(_polyData(surface_of(*found)) if found else vtk.vtkPolyData())
+            model.SetAndObservePolyData((ready or {}).get(segmentId) or _meshOf(found))
             model.SetAttribute(_DIGEST, digest)
+
+
+def _meshOf(found: tuple[np.ndarray, Grid] | None) -> vtk.vtkPolyData:
+    if found is None:
+        return vtk.vtkPolyData()
+    surface = surface_of(*found)
+    return polyData(surface.points, surface.triangles, surface.normals)
 
 
 def showIn3D(segmentation: slicer.vtkMRMLSegmentationNode, *, models: bool) -> None:
@@ -112,15 +123,3 @@ def _digest(mask: np.ndarray, grid: Grid) -> str:
     box = bounding_box(mask)
     place = grid.part(box).corners.round(2) + 0.0  # adding zero turns -0.0 into 0.0
     return f"{zlib.crc32(np.packbits(mask[box]).tobytes() + place.tobytes()):08x}"
-
-
-def _polyData(surface: Surface) -> vtk.vtkPolyData:
-    points, triangles, polyData = vtk.vtkPoints(), vtk.vtkCellArray(), vtk.vtkPolyData()
-    points.SetData(numpy_to_vtk((surface.points * FLIP).astype(np.float32), deep=True))
-    triangles.SetData(3, numpy_to_vtkIdTypeArray(surface.triangles.astype(np.int64).ravel(), deep=True))
-    normals = numpy_to_vtk((surface.normals * FLIP).astype(np.float32), deep=True)
-    normals.SetName("Normals")
-    polyData.SetPoints(points)
-    polyData.SetPolys(triangles)
-    polyData.GetPointData().SetNormals(normals)
-    return polyData

@@ -13,9 +13,11 @@ from slicer.i18n import tr as _
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 
 from maxfac.errors import explain
+from maxfac.networks.published import credits_for
 from MaxFacSlicer.follower import followCorrections
 from MaxFacSlicer.geometry import fitToVolume
 from MaxFacSlicer.logic import Cancelled, JobLogic, Run
+from MaxFacSlicer.modelchoice import ModelChoice
 from MaxFacSlicer.models import showIn3D
 from MaxFacSlicer.results import recordOf, volumeOf
 from MaxFacSlicer.settings import Settings
@@ -25,6 +27,8 @@ _FORM = Path(__file__).parent.parent / "Resources" / "UI" / "MaxFacPanel.ui"
 
 class JobWidget(ScriptedLoadableModuleWidget):
     logicClass: ClassVar[type[JobLogic]]
+    job: ClassVar[str]
+    """Decides which published models are offered."""
     inputsForm: ClassVar[str | None] = None
     """A further form of the module's, with what is chosen before every Apply."""
     resultsForm: ClassVar[str | None] = None
@@ -45,6 +49,7 @@ class JobWidget(ScriptedLoadableModuleWidget):
         self.layout.addWidget(form)
         self.ui = ui = slicer.util.childWidgetVariables(form)
         self.settings = Settings(self.logic.getParameterNode, vars(ui), self.refresh)
+        self._modelChoice = ModelChoice(self)
 
         ui.applyButton.connect("clicked()", self.onApply)
         ui.cancelButton.connect("clicked()", self.onCancel)
@@ -53,7 +58,7 @@ class JobWidget(ScriptedLoadableModuleWidget):
         ui.stlButton.connect("clicked()", lambda: self.onExport("stl"))
         ui.objButton.connect("clicked()", lambda: self.onExport("obj"))
         ui.roiSelector.connect("nodeAddedByUser(vtkMRMLNode*)", self._onRoiCreated)
-        self._say("")
+        self.say("")
         self.settings.show()
         followCorrections()
 
@@ -65,6 +70,10 @@ class JobWidget(ScriptedLoadableModuleWidget):
         """Keyword arguments for the logic."""
         return self.settings.options()
 
+    def chosenModel(self) -> str:
+        """A name or a folder; empty for the shipped model."""
+        return self.settings.options()["model"]
+
     def onApply(self) -> None:
         self.launch(partial(self.logic.start, self.settings.node("volume")), self.options, self._onResult)
 
@@ -72,7 +81,7 @@ class JobWidget(ScriptedLoadableModuleWidget):
         self, start: Callable[..., Run], options: Callable[[], dict[str, Any]], done: Callable[[Any], None]
     ) -> None:
         """Run a job of the logic with the panel's progress bar and messages, and pass its result to `done`."""
-        self._say("")
+        self.say("")
         try:
             self._run = start(onChange=partial(self._onRun, done), **options())
         except Exception as error:
@@ -95,7 +104,7 @@ class JobWidget(ScriptedLoadableModuleWidget):
 
     def onMakeModels(self) -> None:
         count = len(self.logic.makeModels(self.settings.node("result")))
-        self._say(_("Surface models: {count}. They follow your corrections.").format(count=count))
+        self.say(_("Surface models: {count}. They follow your corrections.").format(count=count))
 
     def onExport(self, fileType: str) -> None:
         folder = qt.QFileDialog.getExistingDirectory(slicer.util.mainWindow(), _("Export surfaces to"))
@@ -106,7 +115,7 @@ class JobWidget(ScriptedLoadableModuleWidget):
         except Exception as error:
             self._sayError(error)
         else:
-            self._say(_("Wrote {names}.").format(names=", ".join(path.name for path in paths)))
+            self.say(_("Wrote {names}.").format(names=", ".join(path.name for path in paths)))
 
     def _onRoiCreated(self, roi: Any) -> None:
         if volume := self.settings.node("volume"):
@@ -117,7 +126,7 @@ class JobWidget(ScriptedLoadableModuleWidget):
             share, text = run.progress
             self.ui.progressBar.value = round(100 * share)
             left = run.secondsLeft
-            self._say(_("{step}, about {seconds} s left").format(step=text, seconds=math.ceil(left)) if left else text)
+            self.say(_("{step}, about {seconds} s left").format(step=text, seconds=math.ceil(left)) if left else text)
             return
         self._run = None
         self.ui.progressBar.value = 0
@@ -128,7 +137,7 @@ class JobWidget(ScriptedLoadableModuleWidget):
         self.refresh()
 
     def _onResult(self, result: Any) -> None:
-        self._say(_("Done. Check the outline in all three planes before planning on it."))
+        self.say(_("Done. Check the outline in all three planes before planning on it."))
         self.settings.setNode("volume", volumeOf(result))  # the user may have picked another meanwhile
         self.settings.setNode("result", result)
         if slicer.app.layoutManager():
@@ -144,9 +153,11 @@ class JobWidget(ScriptedLoadableModuleWidget):
         record = recordOf(result) if result else None
         ui.noticesLabel.text = "\n".join(record.notices) if record else ""
         ui.noticesLabel.visible = bool(record and record.notices)
-        ui.recordLabel.text = _("Model {model}, on {device}").format(**vars(record)) if record else ""
+        made = [_("Model {model}, on {device}").format(**vars(record)), *credits_for(record.model)] if record else []
+        ui.recordLabel.text = "\n".join(made)
+        self._modelChoice.show(idle=self._run is None)
 
-    def _say(self, text: str, *, failure: bool = False) -> None:
+    def say(self, text: str, *, failure: bool = False) -> None:
         label = self.ui.statusLabel
         label.text, label.visible = text, bool(text)
         label.styleSheet = "color: #d9412f; font-weight: bold" if failure else ""
@@ -156,4 +167,4 @@ class JobWidget(ScriptedLoadableModuleWidget):
         if message is None:
             logging.error("MaxFac failed", exc_info=error)
             message = _("MaxFac failed ({error}). Please report this, with Slicer's log.").format(error=error)
-        self._say(message, failure=not isinstance(error, Cancelled))
+        self.say(message, failure=not isinstance(error, Cancelled))

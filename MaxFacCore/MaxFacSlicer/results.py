@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 import numpy as np
 import slicer
+import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
 from maxfac.imaging.labels import Record
@@ -59,7 +60,7 @@ def addSegmentation(outcome: Outcome, volume: slicer.vtkMRMLVolumeNode) -> slice
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     node.SetAttribute(_RECORD, json.dumps(asdict(record)))
     for structure in STRUCTURES[record.job]:
-        if structure.key not in outcome.arrays:
+        if (part := outcome.parts.get(structure.key)) is None:
             continue
         segment = slicer.vtkSegment()
         segment.SetName(structure.name)
@@ -68,8 +69,12 @@ def addSegmentation(outcome: Outcome, volume: slicer.vtkMRMLVolumeNode) -> slice
         for key, value in record.segment_tags().items():
             segment.SetTag(key, value)
         segment.SetLabelValue(structure.value)
-        labelmap = _labelmap(outcome.arrays[structure.key] * np.uint8(structure.value), outcome.start, volume)
+        labelmap = _labelmap(part.voxels * np.uint8(structure.value), part.start, volume)
         segment.AddRepresentation(slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName(), labelmap)
+        if part.surface:  # saves Slicer making its own until the first correction
+            surface = vtk.vtkPolyData()
+            surface.DeepCopy(part.surface)
+            segment.AddRepresentation(slicer.vtkSegmentationConverter.GetClosedSurfaceRepresentationName(), surface)
         node.GetSegmentation().AddSegment(segment, structure.key)
     node.CreateClosedSurfaceRepresentation()
     placeBeside(node, volume)

@@ -9,7 +9,7 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleTest
 
 from MaxFacSlicer.models import modelsOf
 from MaxFacSlicer.packages import ensurePackages
-from MaxFacSlicer.worker import pythonExecutable
+from MaxFacSlicer.process import pythonExecutable
 
 
 class JobTest(ScriptedLoadableModuleTest):

@@ -7,6 +7,7 @@ import slicer
 import vtk
 
 from maxfac.choices import CHOICES, NUMBERS
+from maxfac.networks.published import is_name
 
 
 class Settings(slicer.util.VTKObservationMixin):
@@ -52,6 +53,10 @@ class Settings(slicer.util.VTKObservationMixin):
                     parameters.SetNodeReferenceID(other, None)
             parameters.Modified()
 
+    def setModel(self, model: str) -> None:
+        """A name, a folder, or nothing for the shipped model."""
+        self._setText("model", model)
+
     def options(self) -> dict[str, Any]:
         options = {"roi": self.node("roi"), "model": self._parameterNode().GetParameter("model")}
         options |= {name: self._choice(name) for name in self._choices}
@@ -70,8 +75,10 @@ class Settings(slicer.util.VTKObservationMixin):
             for name, spinBox in self._numbers.items():
                 if spinBox.value != self._number(name):  # setting it would reformat what is being typed
                     spinBox.value = self._number(name)
-            if self._modelPath.currentPath != (model := self._parameterNode().GetParameter("model")):
-                self._modelPath.currentPath = model
+            model = self._parameterNode().GetParameter("model")
+            named = is_name(model) and self._modelPath.currentPath != model  # unless it is being typed
+            if self._modelPath.currentPath != (folder := "" if named else model):
+                self._modelPath.currentPath = folder
         finally:
             self._deaf = False
         self._onChange()

@@ -12,24 +12,31 @@ if TYPE_CHECKING:
     from maxfac.imaging.files import read_scan
     from maxfac.imaging.metrics import compare
     from maxfac.jobs.bone.pipeline import bone
+    from maxfac.jobs.dental.pipeline import dental
     from maxfac.jobs.ecr.follow_up import follow
     from maxfac.jobs.ecr.measures import measure_ecr
     from maxfac.jobs.ecr.pipeline import ecr
     from maxfac.jobs.fibula.pipeline import fibula
     from maxfac.jobs.mandible.pipeline import mandible
+    from maxfac.jobs.nnunet.pipeline import nnunet
     from maxfac.jobs.texture.pipeline import texture
+    from maxfac.networks.installing import download_model, import_model
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "MaxFacError",
     "NotFoundError",
     "bone",
     "compare",
+    "dental",
+    "download_model",
     "ecr",
     "fibula",
     "follow",
+    "import_model",
     "mandible",
     "measure_ecr",
+    "nnunet",
     "read_scan",
     "texture",
 ]
@@ -37,11 +44,15 @@ __all__ = [
 _HOMES = {
     "bone": "jobs.bone.pipeline",
     "compare": "imaging.metrics",
+    "dental": "jobs.dental.pipeline",
+    "download_model": "networks.installing",
     "ecr": "jobs.ecr.pipeline",
     "fibula": "jobs.fibula.pipeline",
     "follow": "jobs.ecr.follow_up",
+    "import_model": "networks.installing",
     "mandible": "jobs.mandible.pipeline",
     "measure_ecr": "jobs.ecr.measures",
+    "nnunet": "jobs.nnunet.pipeline",
     "read_scan": "imaging.files",
     "texture": "jobs.texture.pipeline",
 }

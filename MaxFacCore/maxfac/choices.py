@@ -11,7 +11,7 @@ CHOICES = {
     "approach": ("unilateral", "bilateral"),
     "side": ("auto", "left", "right"),
     "postprocess": ("none", "paper"),
-    "structure": ("mandible", "bone"),
+    "structure": ("mandible", "bone", "dental"),
     "resolution": ("auto", "scan"),
     "method": ("network", "paper"),
     "engine": ("maxfac", "itk"),

@@ -1,6 +1,8 @@
 """What each job's label values mean."""
 
-from dataclasses import dataclass
+import colorsys
+import re
+from dataclasses import dataclass, replace
 
 _ANATOMY = "SCT^123037004^Anatomical Structure"
 _ALTERED = "SCT^49755003^Morphologically Altered Structure"
@@ -20,7 +22,7 @@ class Structure:
     @property
     def key(self) -> str:
         """The segment's ID, and its part of a file name."""
-        return self.name.lower().replace(" ", "_")
+        return re.sub(r"\W+", "_", self.name.lower())
 
     @property
     def terminology(self) -> str:
@@ -29,11 +31,24 @@ class Structure:
         return f"{context}~{self.category}~{self.code}~{self.modifier}~Anatomic codes - DICOM master list~^^~^^"
 
 
+def named(names: dict[int, str]) -> list[Structure]:
+    """The labels of somebody else's model. The golden ratio sets neighbouring values' hues far apart."""
+    structures = [
+        Structure(value, " ".join(name.split())[:80], colorsys.hsv_to_rgb(value * 0.618 % 1, 0.55, 0.9), _ANATOMY)
+        for value, name in names.items()
+    ]
+    alike = len({one.key for one in structures}) < len(structures)
+    return [replace(one, name=f"{one.name} {one.value}") for one in structures] if alike else structures
+
+
 LEFT_FIBULA = Structure(1, "Left fibula", (0.95, 0.66, 0.25), "SCT^87342007^Fibula", "SCT^7771000^Left")
 RIGHT_FIBULA = Structure(2, "Right fibula", (0.33, 0.69, 0.90), "SCT^87342007^Fibula", "SCT^24028007^Right")
 
 MANDIBLE = Structure(1, "Mandible", (0.87, 0.78, 0.40), "SCT^91609006^Mandible")
 LOWER_TEETH = Structure(2, "Lower teeth", (1.0, 0.98, 0.86), "SCT^38199008^Tooth")
+SKULL = Structure(1, "Upper skull", (0.89, 0.87, 0.76), "SCT^89546000^Skull")
+UPPER_TEETH = Structure(3, "Upper teeth", (0.80, 0.92, 1.0), "SCT^38199008^Tooth")
+CANAL = Structure(5, "Mandibular canal", (0.85, 0.33, 0.31), _ANATOMY)
 BONE = Structure(1, "Bone", (0.95, 0.84, 0.57), "SCT^272673000^Bone", category="SCT^85756007^Tissue")
 
 RADIOLUCENT = Structure(1, "Radiolucent lesion", (0.90, 0.25, 0.22), _LESION, category=_ALTERED)
@@ -49,6 +64,7 @@ STRUCTURES = {
     "fibula": (LEFT_FIBULA, RIGHT_FIBULA),
     "mandible": (MANDIBLE, LOWER_TEETH),
     "bone": (BONE,),
+    "dental": (SKULL, replace(MANDIBLE, value=2), UPPER_TEETH, replace(LOWER_TEETH, value=4), CANAL),
     "ecr": (RADIOLUCENT, CALCIFIED, PULP, HARD_TISSUE),
     "follow": (UNCHANGED, GROWN, REPAIRED),
 }

@@ -24,7 +24,7 @@ def held_out_shapes(data):
 
 def simulated(shapes, seed, lesion=True):
     """A scan, its true labels, and what was found in it. Imaging is drawn from the whole range that training sees."""
-    rng = np.random.default_rng([2000, seed, lesion])
+    rng = np.random.default_rng([3000, seed, lesion])
     while True:
         findings = replace(Findings.random(rng, 1), lesion=lesion)
         jaw = Jaw.draw(shapes[seed % len(shapes)], shapes, findings, seed % 7 > 0, rng)

@@ -64,7 +64,7 @@ def test_compare_prints_json_by_label(shins, tmp_path, capsys):
 
 def test_the_demo_writes_labels_surfaces_and_a_picture(tmp_path):
     assert main(["demo", "-o", str(tmp_path)]) == 0
-    jobs = STRUCTURES.keys() - {"follow"}
+    jobs = STRUCTURES.keys() - {"follow", "dental"}
     assert {path.stem for path in tmp_path.glob("*.stl")} == {
         f"{job}_{structure.key}" for job in jobs for structure in STRUCTURES[job]
     }

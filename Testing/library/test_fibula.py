@@ -10,6 +10,7 @@ from maxfac.imaging.grid import Grid
 from maxfac.imaging.labels import Record
 from maxfac.imaging.scan import Scan
 from maxfac.jobs.fibula.fine import refine
+from maxfac.jobs.seeds import Seeds
 from maxfac.networks.models import Model
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Progress
@@ -148,7 +149,7 @@ def test_the_crop_grows_to_the_whole_bone_from_a_short_piece(legs):
     scan, truth = legs
     left = Grid.of(truth).points_of(voxels(truth) == 1)
     piece = left[np.abs(left[:, 2] - 170) < 40]
-    bone = refine(Scan(scan), piece, Grid.of(truth).voxel_mm3, "left", Runtime(Model.open("fibula")), Progress())
+    bone = refine(Scan(scan), Seeds(piece, Grid.of(truth).voxel_mm3), "left", Runtime(Model.open("fibula")), Progress())
     assert np.ptp(bone.grid.points_of(bone.logits > 0)[:, 2]) == pytest.approx(np.ptp(left[:, 2]), abs=6)
 
 

@@ -75,11 +75,12 @@ def result(widget, volume, shins):
 
     from maxfac.imaging.labels import Record
     from MaxFacSlicer.results import addSegmentation
-    from MaxFacSlicer.worker import Outcome
+    from MaxFacSlicer.worker import Outcome, Part
 
     labels = sitk.GetArrayFromImage(shins[1])
     record = Record("fibula", "0", "test model", "CPU", {}, ["A notice."])
-    outcome = Outcome(record, np.zeros(3, int), {"left_fibula": labels == 1, "right_fibula": labels == 2})
+    keys = enumerate(("left_fibula", "right_fibula"), 1)
+    outcome = Outcome(record, {key: Part(labels == value, np.zeros(3, int)) for value, key in keys})
     node = addSegmentation(outcome, volume)
     widget.logic.makeModels(node)
     widget.ui.resultSelector.setCurrentNode(node)

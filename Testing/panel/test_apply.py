@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -34,9 +35,9 @@ def is_alive(pid):
 def child(widget, volume, wait):
     """Starts a job, and gives its process ID."""
     widget.ui.applyButton.click()
-    heard = widget._run._worker._heard
-    wait(lambda: "pid" in heard)
-    return heard["pid"]
+    process = widget._run._worker.process
+    wait(lambda: process.pid)
+    return process.pid
 
 
 def test_apply_needs_a_volume(widget, load, shins):
@@ -125,6 +126,29 @@ def test_an_interrupted_job_leaves_nothing(widget, volume, child, wait, interrup
     interruption(widget, volume, child)
     wait(lambda: message in widget.ui.statusLabel.text)
     assert not is_alive(child) and not segmentations()
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [lambda pid: slicer.mrmlScene.Clear(0), lambda pid: slicer.app.emit("aboutToQuit()")],
+    ids=["close scene", "quit"],
+)
+def test_a_second_apply_uses_the_same_process_which_keeps_no_file(widget, child, wait, ending):
+    wait(lambda: widget.ui.applyButton.enabled)
+    assert is_alive(child) and not list(Path(slicer.app.temporaryPath).glob("MaxFac*/*"))
+    widget.ui.applyButton.click()
+    assert widget._run._worker.process.pid == child
+    wait(lambda: widget.ui.applyButton.enabled)
+    assert len(segmentations()) == 2
+    ending(child)
+    assert not is_alive(child)
+
+
+def test_an_idle_process_that_died_is_replaced(widget, child, wait, apply):
+    wait(lambda: widget.ui.applyButton.enabled)
+    os.kill(child, signal.SIGKILL)
+    wait(lambda: not is_alive(child))
+    assert apply() is segmentations()[1]
 
 
 def test_a_result_is_not_offered_under_another_patients_volume(widget, volume, load, shins, child, wait):

@@ -9,7 +9,7 @@ from maxfac.structures import STRUCTURES
 from MaxFacSlicer.landmarks import landmarksOf
 from MaxFacSlicer.models import modelsOf
 from MaxFacSlicer.tables import tableOf
-from MaxFacSlicer.worker import Outcome
+from MaxFacSlicer.worker import Outcome, Part
 from scans import voxels
 from scenes import erase_lower_half, mask, transform
 from teeth import overlap, simulated_tooth
@@ -29,7 +29,8 @@ def true_result(labels, volume):
     """What a run leaves in the scene, without starting a process."""
     masks = {structure.key: voxels(labels) == structure.value for structure in STRUCTURES["ecr"]}
     record = Record("ecr", "0", "test model", "CPU", {"method": "network"}, [])
-    return addLesion(Outcome(record, np.zeros(3, int), {key: one for key, one in masks.items() if one.any()}), volume)
+    parts = {key: Part(one, np.zeros(3, int)) for key, one in masks.items() if one.any()}
+    return addLesion(Outcome(record, parts), volume)
 
 
 @pytest.fixture

@@ -72,7 +72,7 @@ class Application:
         self._qt.setStyle("Fusion")
         self._logic = start_engine(temporary)
         self._modules = {"SegmentEditor": Module("SegmentEditor", "", _segment_editor)}
-        self._listeners = {"startupCompleted()": []}
+        self._listeners = {"startupCompleted()": [], "aboutToQuit()": []}
         self.temporaryPath = str(temporary)
         self.selected = None
         self.layoutManager = cache(lambda: Views(self._logic))

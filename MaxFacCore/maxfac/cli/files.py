@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import maxfac
 from maxfac.errors import MaxFacError
+from maxfac.networks.published import credits_for
 
 if TYPE_CHECKING:
     import SimpleITK as sitk
@@ -35,15 +36,18 @@ def checked_scan(options: argparse.Namespace) -> sitk.Image:
 
 def save_result(labels: sitk.Image, output: Path, stl: Path | None) -> None:
     """Write the labels, and surfaces that are named after them, and print what was found."""
+    import numpy as np
+
     from maxfac.imaging.files import write_result
     from maxfac.imaging.labels import Record, masks_of
 
     grid, masks = masks_of(labels)
-    if stl:
-        from maxfac.imaging.surfaces import surface_of, write_surface
+    stem, volumes = output.name.removesuffix(".gz").rpartition(".")[0].removesuffix(".seg"), {}
+    for structure, mask in masks:
+        volumes[structure] = np.count_nonzero(mask) * grid.voxel_mm3
+        if stl:
+            from maxfac.imaging.surfaces import surface_of, write_surface
 
-        stem = output.name.removesuffix(".gz").rpartition(".")[0].removesuffix(".seg")
-        for structure, mask in masks.items():
             write_surface(surface_of(mask, grid), stl / f"{stem}_{structure.key}.stl")
     write_result(labels, output)
     record = Record.of(labels)
@@ -51,6 +55,6 @@ def save_result(labels: sitk.Image, output: Path, stl: Path | None) -> None:
         print(json.dumps(record.figures, indent=2))
         return
     unit, mm3 = ("mm3", 1) if record.job == "ecr" else ("ml", 1000)
-    for structure, mask in masks.items():
-        print(f"{structure.name}: label {structure.value}, {mask.sum() * grid.voxel_mm3 / mm3:.1f} {unit}")
-    print(f"Model {record.model}, on {record.device}")
+    for structure, volume in volumes.items():
+        print(f"{structure.name}: label {structure.value}, {volume / mm3:.1f} {unit}")
+    print(*credits_for(record.model), f"Model {record.model}, on {record.device}", sep="\n")

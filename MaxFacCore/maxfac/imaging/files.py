@@ -131,7 +131,7 @@ def _segment_header(labels: sitk.Image) -> dict[str, str]:
         "Segmentation_MasterRepresentation": "Binary labelmap",
         "Segmentation_ReferenceImageExtentOffset": "0 0 0",
     }
-    for n, structure in enumerate(masks_of(labels)[1]):
+    for n, (structure, _) in enumerate(masks_of(labels)[1]):
         tags = {"TerminologyEntry": structure.terminology, **record.segment_tags()}
         fields = {
             "ID": structure.key,

@@ -97,11 +97,12 @@ class Grid:
 
 
 def bounding_box(mask: np.ndarray, margin: int = 0) -> Box:
-    """The box around a mask that is not empty."""
+    """The box around a mask; for an empty one, around its first voxel."""
     box: list[slice] = []
     for axis, length in enumerate(mask.shape):
         used = np.flatnonzero(mask[tuple(box)].any(axis=tuple(a for a in range(mask.ndim) if a != axis)))
-        box.append(slice(max(int(used[0]) - margin, 0), min(int(used[-1]) + 1 + margin, length)))
+        first, last = used[[0, -1]].tolist() if len(used) else (0, 0)
+        box.append(slice(max(first - margin, 0), min(last + 1 + margin, length)))
     return tuple(box)
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from maxfac.imaging.grid import Box, Grid, bounding_box
-from maxfac.structures import STRUCTURES, Structure
+from maxfac.structures import STRUCTURES, Structure, named
 
 if TYPE_CHECKING:
     import SimpleITK as sitk
@@ -29,6 +30,12 @@ class Record:
     """What the user should know before trusting the result. They hold no patient identifiers."""
     figures: dict[str, Any] = field(default_factory=dict)
     """What the job measured that the labels do not show."""
+    names: dict[str, str] = field(default_factory=dict)
+    """By label value, where the model decides what the labels are."""
+
+    @property
+    def structures(self) -> Sequence[Structure]:
+        return STRUCTURES.get(self.job) or named({int(value): name for value, name in self.names.items()})
 
     def attach(self, labels: sitk.Image) -> sitk.Image:
         labels.SetMetaData(_KEY, json.dumps(asdict(self)))
@@ -64,11 +71,12 @@ def embedded(part: np.ndarray, box: Box, grid: Grid) -> sitk.Image:
     return grid.place(whole)
 
 
-def masks_of(labels: sitk.Image) -> tuple[Grid, dict[Structure, np.ndarray]]:
-    """The structures that a result holds, on the smallest part of its grid that holds them all."""
+def masks_of(labels: sitk.Image) -> tuple[Grid, Iterator[tuple[Structure, np.ndarray]]]:
+    """The structures that a result holds, one at a time, on the smallest part of its grid that holds them all."""
     import SimpleITK as sitk
 
     voxels = sitk.GetArrayViewFromImage(labels)
-    box = bounding_box(voxels) if voxels.any() else (slice(0, 1),) * 3
-    structures = STRUCTURES[Record.of(labels).job]
-    return Grid.of(labels).part(box), {s: mask for s in structures if (mask := voxels[box] == s.value).any()}
+    box = bounding_box(voxels)
+    held = voxels[box].copy()  # the view would not keep the image alive
+    masks = ((structure, held == structure.value) for structure in Record.of(labels).structures)
+    return Grid.of(labels).part(box), (pair for pair in masks if pair[1].any())

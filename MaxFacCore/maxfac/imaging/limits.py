@@ -1,4 +1,4 @@
-"""What a scan must be for any job to start. Everything here can be checked from a file's header."""
+"""What a scan must be for any job to start. It can be told from a file's header."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,14 @@ MAX_VOXELS = 1_200_000_000
 MAX_EXTENT_MM = 2600
 MAX_VOLUME_LITRES = 1700
 MIN_SLICES = 4
+
+
+def check_resampled(voxels: int) -> None:
+    if voxels > MAX_VOXELS:
+        raise MaxFacError(
+            f"At the model's spacing the scan would have {voxels:,} voxels; the limit is {MAX_VOXELS:,}. "
+            "Check that the model is meant for such a scan, or crop it."
+        )
 
 
 def check_size(size: Sequence[int], spacing: Sequence[float], components: int = 1) -> None:

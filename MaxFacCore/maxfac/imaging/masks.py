@@ -37,3 +37,12 @@ def signed_distance(mask: np.ndarray, grid: Grid) -> np.ndarray:
     """Millimetres to a mask's surface, negative inside."""
     half = grid.spacing.min() / 2
     return np.where(mask, half - distance_to(~mask, grid), distance_to(mask, grid) - half)
+
+
+def drop_specks(logits: np.ndarray, least_voxels: float) -> None:
+    """Turn the smaller positive pieces negative, in place."""
+    box = bounding_box(logits > 0)
+    pieces = sitk.ConnectedComponent(sitk.GetImageFromArray((logits[box] > 0).view(np.uint8)), True)
+    kept = sitk.RelabelComponent(pieces, minimumObjectSize=int(least_voxels), sortByObjectSize=False)
+    for layer, own in zip(logits[box], sitk.GetArrayViewFromImage(kept), strict=True):
+        layer[(layer > 0) & (own == 0)] *= -1

@@ -4,6 +4,8 @@ import numpy as np
 
 from maxfac.imaging.grid import Grid, resample
 
+LEVELS_PER_LOGIT = 12
+"""For logits that are held in single bytes."""
 _VOXELS_AT_ONCE = 16_000_000
 
 

@@ -23,7 +23,8 @@ _PLANES = {
 
 def picture(image: sitk.Image, labels: sitk.Image) -> Image.Image:
     """Planes through the middle of the first structure that is present, and all of them seen from the front."""
-    grid, masks = masks_of(labels)
+    grid, found = masks_of(labels)
+    masks = dict(found)
     scan = None if Record.of(labels).job == "ecr" else Scan(image)  # a small field cannot be calibrated
     margin = 20 if scan else 4
     window = _WINDOW_HU if scan else np.percentile(sitk.GetArrayViewFromImage(image), (1, 99.5))

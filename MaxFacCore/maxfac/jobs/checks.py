@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
+from maxfac.errors import MaxFacError
+from maxfac.imaging.grid import Grid, bounding_box
 from maxfac.imaging.region import Region
 from maxfac.imaging.scan import Scan
 
@@ -14,7 +16,16 @@ def has_cortex(inside: np.ndarray, hu: np.ndarray) -> bool:
     rim = inside & ~ndimage.binary_erosion(inside, iterations=2)
     near = ndimage.binary_dilation(inside)
     around = ndimage.binary_dilation(near, iterations=2) & ~near
-    return bool(-400 < np.median(hu[around]) < np.median(hu[rim]) - 50)
+    return bool(around.any() and -400 < np.median(hu[around]) < np.median(hu[rim]) - 50)
+
+
+def confirm_bone(inside: np.ndarray, grid: Grid, scan: Scan) -> None:
+    """The slices with most of a mask must look as bone does in CT."""
+    fullest = int(np.argmax([np.count_nonzero(layer) for layer in inside]))
+    levels = slice(max(fullest - 8, 0), min(fullest + 9, len(inside)))
+    box = (levels, *bounding_box(inside[levels], 4)[1:])
+    if not has_cortex(inside[box], scan.hu_on(grid.part(box), None)):
+        raise MaxFacError("What was found does not look like bone. Check that the scan is a CT or cone-beam CT.")
 
 
 def cuts(points: np.ndarray, scan: Scan, region: Region | None) -> dict[str, bool]:

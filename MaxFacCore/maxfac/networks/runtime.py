@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -18,12 +19,22 @@ _HALO = 16
 """Voxels of context on each side of a tile."""
 
 
-class Runtime:
-    def __init__(self, model: Model, device: str = "auto", precision: str = "auto") -> None:
+_Kind = TypeVar("_Kind", bound=Model, covariant=True)
+_Other = TypeVar("_Other", bound=Model)
+
+
+class Runtime(Generic[_Kind]):
+    def __init__(self, model: _Kind, device: str = "auto", precision: str = "auto") -> None:
         self.model = model
         self.device, self.notices = choose_device(device, precision)
         self._precision = precision
         self._ready: dict[tuple[str, Device], torch.nn.Module] = {}
+
+    def beside(self, model: _Other) -> "Runtime[_Other]":
+        """For a second model of the same job, which shares the notices."""
+        other = Runtime(model, self.device.kind, self._precision)
+        other.notices = self.notices
+        return other
 
     def spacing_mm(self, name: str) -> np.ndarray:
         return np.array(self.model.entry(name)["spacing_mm"])

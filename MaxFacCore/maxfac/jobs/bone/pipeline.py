@@ -1,6 +1,7 @@
 """The bone job from scan to labels. Panel, console and command line all end here."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
@@ -12,14 +13,16 @@ import maxfac
 from maxfac.choices import NUMBERS, check_choices
 from maxfac.errors import MaxFacError, NotFoundError
 from maxfac.imaging.files import image_of
-from maxfac.imaging.grid import Grid, bounding_box
+from maxfac.imaging.grid import Grid
 from maxfac.imaging.labels import Record
+from maxfac.imaging.masks import drop_specks
 from maxfac.imaging.painting import paint
 from maxfac.imaging.region import Region
 from maxfac.imaging.scan import Scan
 from maxfac.jobs.bone.slices import bone_logits, slice_grid
-from maxfac.jobs.checks import calibration_notices, has_cortex
-from maxfac.networks.models import Model
+from maxfac.jobs.checks import calibration_notices, confirm_bone
+from maxfac.jobs.verdict import bone_points, consult, require
+from maxfac.networks.nnunet.folder import NnUNet, choose_models
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Listener, Progress
 from maxfac.structures import BONE
@@ -29,6 +32,7 @@ _CONTEXT_MM = 15
 _ACROSS_SLICES_MM = 0.35
 _SPECK_MM3 = 10
 _COARSE_MM = 2.0
+_ROLES = ("bone", "skull", "mandible", "upper teeth", "lower teeth")
 
 
 def bone(
@@ -49,48 +53,55 @@ def bone(
     """
     check_choices(cutoff=cutoff, resolution=resolution, device=device, precision=precision)
     region = None if roi is None else Region.from_points(roi)
-    weights = Model.open("bone", model)
+    weights, trained = choose_models("bone", model)
+    if trained and (cutoff, resolution) != (NUMBERS["cutoff"].default, "auto"):
+        raise MaxFacError("An nnU-Net model has no cut-off and keeps its own resolution. Leave both at their defaults.")
     whole = Progress(progress)
     scan = Scan(image_of(image), head=True)
-    runtime = Runtime(weights, device, precision)
+    runtime: Runtime[Any] = Runtime(weights, device, precision)
 
-    grid = slice_grid(scan.grid, float(runtime.spacing_mm("msd")[0]) if resolution == "auto" else 0.0)
-    if region:
-        grid = region.surroundings(grid, scan.grid, _CONTEXT_MM)
-    logits = bone_logits(scan, grid, runtime, logit(cutoff), whole.part(0.03, 0.93, "Outlining the bone"))
-    _clean(logits, grid)
-    _confirm(logits, grid, scan)
+    step = whole.part(0.03, 0.93, "Outlining the bone")
+    if trained:
+        runtime = runtime.beside(trained)
+        logits, grid = _by_nnunet(scan, region, runtime, step)
+    else:
+        grid = slice_grid(scan.grid, float(runtime.spacing_mm("msd")[0]) if resolution == "auto" else 0.0)
+        if region:
+            grid = region.surroundings(grid, scan.grid, _CONTEXT_MM)
+        logits = bone_logits(scan, grid, runtime, logit(cutoff), step)
+        _smooth(logits, grid)
+    drop_specks(logits, _SPECK_MM3 / grid.voxel_mm3)
+    if logits.max() <= 0:
+        raise NotFoundError(_NOT_FOUND)
+    confirm_bone(logits > 0, grid, scan)
     labels = np.zeros(scan.grid.shape, np.uint8)
     paint(labels, scan.grid, region.cut(logits, grid) if region else logits, grid, BONE.value)
     if not labels.any():
         raise NotFoundError(_NOT_FOUND)
 
     notices = calibration_notices(scan) + runtime.notices
-    if (step := scan.grid.spacing.max()) > _COARSE_MM:
-        notices.insert(0, f"With voxels of up to {step:.1f} mm, thin bone has holes and the surface is less exact.")
-    options = {"cutoff": f"{cutoff:g}", "resolution": resolution}
-    record = Record("bone", maxfac.__version__, weights.identity, str(runtime.device), options, notices)
+    if (coarsest := scan.grid.spacing.max()) > _COARSE_MM:
+        notices.insert(0, f"With voxels of up to {coarsest:.1f} mm, thin bone has holes and the surface is less exact.")
+    options = {} if trained else {"cutoff": f"{cutoff:g}", "resolution": resolution}
+    record = Record("bone", maxfac.__version__, runtime.model.identity, str(runtime.device), options, notices)
     result = record.attach(scan.grid.image(labels))
     whole.part(1, 1, "Done")
     return result
 
 
-def _clean(logits: np.ndarray, grid: Grid) -> None:
-    """Let neighbouring slices agree, since the network saw each alone, and drop specks. In place."""
+def _smooth(logits: np.ndarray, grid: Grid) -> None:
+    """Let neighbouring slices agree, since the network saw each alone. In place."""
     if grid.spacing[2] < 3 * _ACROSS_SLICES_MM:
         ndimage.gaussian_filter1d(logits, _ACROSS_SLICES_MM / grid.spacing[2], 0, output=logits, truncate=2.5)
-    pieces = sitk.ConnectedComponent(sitk.GetImageFromArray((logits > 0).view(np.uint8)), True)
-    kept = sitk.RelabelComponent(pieces, minimumObjectSize=int(_SPECK_MM3 / grid.voxel_mm3), sortByObjectSize=False)
-    for layer, own in zip(logits, sitk.GetArrayViewFromImage(kept), strict=True):
-        layer[(layer > 0) & (own == 0)] *= -1
 
 
-def _confirm(logits: np.ndarray, grid: Grid, scan: Scan) -> None:
-    """The slices with most bone must look as bone does in CT."""
-    areas = np.array([np.count_nonzero(layer > 0) for layer in logits])
-    if not areas.any():
+def _by_nnunet(
+    scan: Scan, region: Region | None, runtime: Runtime[NnUNet], progress: Progress
+) -> tuple[np.ndarray, Grid]:
+    require(runtime.model, "bone", "skull")
+    if not len(points := bone_points(scan, region)):
         raise NotFoundError(_NOT_FOUND)
-    levels = slice(max(int(areas.argmax()) - 8, 0), min(int(areas.argmax()) + 9, len(areas)))
-    box = (levels, *bounding_box(logits[levels] > 0, 4)[1:])
-    if not has_cortex(logits[box] > 0, scan.hu_on(grid.part(box), None)):
-        raise MaxFacError("What was found does not look like bone. Check that the scan is a CT or cone-beam CT.")
+    verdict = consult(scan, points, _ROLES, runtime, progress)
+    if not verdict.holds("bone").any():
+        runtime.notices.append("The model outlines the skull, jaws and teeth, but no other bone, such as the spine.")
+    return verdict.steps(*_ROLES), verdict.grid

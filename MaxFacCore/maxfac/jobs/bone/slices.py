@@ -7,13 +7,11 @@ from scipy import ndimage
 
 from maxfac.errors import MaxFacError
 from maxfac.imaging.grid import Grid, bounding_box
+from maxfac.imaging.painting import LEVELS_PER_LOGIT
 from maxfac.imaging.scan import Scan
 from maxfac.jobs.mandible.conventions import HU_PER_UNIT
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Progress
-
-LEVELS_PER_LOGIT = 12
-"""Logits are held in single bytes."""
 
 COARSEST_PIXEL_MM = 0.7
 """Coarser slices are enlarged, so that the network meets bone at about one scale."""

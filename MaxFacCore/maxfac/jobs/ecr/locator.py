@@ -5,11 +5,13 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from maxfac.errors import MaxFacError, NotFoundError
-from maxfac.imaging.grid import Grid, bounding_box
+from maxfac.imaging.grid import Grid, bounding_box, resample
 from maxfac.imaging.region import Region
 from maxfac.jobs.ecr.conventions import LOCATED_BLUR_MM
 from maxfac.jobs.ecr.greys import Greys
+from maxfac.jobs.ecr.published import teeth_near
 from maxfac.jobs.ecr.tooth import Tooth
+from maxfac.networks.nnunet.folder import NnUNet
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Progress
 
@@ -27,18 +29,24 @@ _LEAST_MM3 = 40
 _SHORTEST_MM = 11
 
 
-def locate(image: sitk.Image, point: np.ndarray, runtime: Runtime, progress: Progress) -> Tooth:
-    """The first look is around the click. The next is around what that found, with the tooth's own grey scale."""
+def locate(image: sitk.Image, point: np.ndarray, runtime: Runtime, trained: NnUNet | None, progress: Progress) -> Tooth:
+    """The first look is around the click. The next is around what that found, with the tooth's own grey scale.
+
+    With an nnU-Net, that says what is tooth, and our network only parts the teeth.
+    """
     scanned = Grid.of(image)
     if Region.covered_by(scanned).depth_mm(point[None])[0] < 0:
         raise MaxFacError("The point lies outside the scan. Give it in LPS millimetres: Slicer's R and A change sign.")
+    teeth = None
+    if trained:
+        teeth, progress = teeth_near(image, point, runtime.beside(trained), progress), Progress()
     limits = np.stack([scanned.corners.min(axis=0) - 1, scanned.corners.max(axis=0) + 1])
     bounds, anchors = point + _FIRST_MM * _OUTWARDS, None
     for n in range(_LOOKS):
         bounds = bounds.clip(*limits)
         grid = Grid.around(bounds, runtime.spacing_mm("locator"))
         greys, away = Greys.of(image, grid), _away_from(point, grid)
-        mask = _tooth_at(away, greys, anchors or greys.anchors_near(away < _NEAR_MM), runtime)
+        mask = _tooth_at(away, greys, anchors or greys.anchors_near(away < _NEAR_MM), runtime, teeth)
         progress((n + 1) / _LOOKS)
         if np.count_nonzero(mask) * grid.voxel_mm3 < _LEAST_MM3:
             raise NotFoundError("No tooth was found at the point. Put it in the tooth's dentine, near the neck.")
@@ -64,9 +72,13 @@ def _away_from(point: np.ndarray, grid: Grid) -> np.ndarray:
     return np.sqrt((x - i) ** 2 + (y - j) ** 2 + (z - k) ** 2) * grid.spacing[0]
 
 
-def _tooth_at(away: np.ndarray, greys: Greys, anchors: tuple[float, float], runtime: Runtime) -> np.ndarray:
+def _tooth_at(
+    away: np.ndarray, greys: Greys, anchors: tuple[float, float], runtime: Runtime, given: sitk.Image | None
+) -> np.ndarray:
     """Each tooth grows from its core, for as far as the network calls it tooth."""
     teeth, deep = runtime.logits("locator", greys.scaled(anchors), Progress())
+    if given is not None:
+        teeth = resample(given, greys.grid, -1.0)
     solid = (teeth > 0) & greys.scanned
     cores, _ = ndimage.label(solid & (deep > _CORE_LOGIT))
     cores[np.bincount(cores.ravel())[cores] * greys.grid.voxel_mm3 < _SEED_MM3] = 0

@@ -50,7 +50,7 @@ def tooth_labels(labels: sitk.Image | str | Path) -> tuple[np.ndarray, Grid, Gri
 
     image = labels_of(labels, STRUCTURES["ecr"])
     voxels = sitk.GetArrayViewFromImage(image)
-    box = bounding_box(voxels, 2) if voxels.any() else (slice(0, 1),) * 3
+    box = bounding_box(voxels, 2)
     if voxels[box].min() < 0 or voxels[box].max() != HARD_TISSUE.value:
         raise MaxFacError(
             "These are not a lesion's labels with the tooth as 4. Make them with 'maxfac ecr --with-tooth'."

@@ -15,11 +15,13 @@ from maxfac.imaging.labels import Record, embedded
 from maxfac.imaging.masks import mask_on
 from maxfac.imaging.painting import paint
 from maxfac.jobs.checks import CUT_BY_SCAN
-from maxfac.jobs.ecr import paper
+from maxfac.jobs.ecr import paper, published
 from maxfac.jobs.ecr.locator import locate
 from maxfac.jobs.ecr.outline import Outline, outline
 from maxfac.jobs.ecr.tooth import Tooth, is_cut
+from maxfac.jobs.verdict import require
 from maxfac.networks.models import Model
+from maxfac.networks.nnunet.folder import NnUNet, choose_models
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Listener, Progress
 from maxfac.structures import CALCIFIED, HARD_TISSUE, PULP, RADIOLUCENT
@@ -50,7 +52,9 @@ def ecr(
     """
     check_choices(method=method, engine=engine, device=device, precision=precision)
     click = _click(point, tooth is not None)
-    weights, whole = Model.open("ecr", model), Progress(progress)
+    (weights, trained), whole = choose_models("ecr", model), Progress(progress)
+    if trained:
+        require(trained, *published.ROLES)
     has_network = "lesion" in weights.card["networks"]
     if method == "network" and not has_network:
         raise MaxFacError("The model has no lesion network. If it is a trained SVM, choose the paper's method.")
@@ -60,7 +64,7 @@ def ecr(
         raise MaxFacError(f"Voxels of {step:.2f} mm are too coarse to show resorption. Use a scan of 0.2 mm or finer.")
     runtime = Runtime(weights if has_network else Model.open("ecr"), device, precision)
 
-    given, drawn = _chosen(image, tooth, click, runtime, whole.part(0.05, 0.45, "Finding the tooth"))
+    given, drawn = _chosen(image, tooth, click, runtime, trained, whole.part(0.05, 0.45, "Finding the tooth"))
     found = outline(image, given, runtime, whole.part(0.45, 0.8, "Outlining the pulp and the lesion"))
     box = scanned.box_around(found.grid.corners)
     grid = scanned.part(box)
@@ -73,7 +77,8 @@ def ecr(
         labels = paper.segment(voxels, solid, grid, paper.Classifier.of(weights), engine, last)
 
     notices = _cautions(labels, grid, scanned, found if method == "network" else None) + runtime.notices
-    record = Record("ecr", maxfac.__version__, weights.identity, str(runtime.device), {"method": method}, notices)
+    models = weights.identity + (f" and {trained.identity}" if trained and drawn is None else "")
+    record = Record("ecr", maxfac.__version__, models, str(runtime.device), {"method": method}, notices)
     result = record.attach(embedded(labels if with_tooth else labels * (labels != HARD_TISSUE.value), box, scanned))
     whole.part(1, 1, "Done")
     return result
@@ -93,6 +98,7 @@ def _chosen(
     mask: sitk.Image | str | Path | None,
     click: np.ndarray | None,
     runtime: Runtime,
+    trained: NnUNet | None,
     progress: Progress,
 ) -> tuple[Tooth, sitk.Image | None]:
     """The tooth, and the user's own outline of it if there is one."""
@@ -110,7 +116,7 @@ def _chosen(
         if click is None:
             raise MaxFacError("The segment holds more than one tooth. Also click the one that you mean.")
     assert click is not None
-    return locate(image, click, runtime, progress), None
+    return locate(image, click, runtime, trained, progress), None
 
 
 def _painted(found: Outline, drawn: np.ndarray | None, grid: Grid) -> np.ndarray:

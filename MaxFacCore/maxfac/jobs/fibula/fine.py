@@ -11,6 +11,7 @@ from maxfac.imaging.region import Region
 from maxfac.imaging.scan import Scan
 from maxfac.jobs.fibula.conventions import scale_hu
 from maxfac.jobs.fibula.legs import bone_axis
+from maxfac.jobs.seeds import Seeds
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Progress
 
@@ -32,40 +33,40 @@ class Fibula:
     pieces: int
 
 
-def refine(scan: Scan, seeds: np.ndarray, seed_mm3: float, side: str, runtime: Runtime, progress: Progress) -> Fibula:
-    """Segment the bone at the first step's points, each of which stands for `seed_mm3`. Right legs are mirrored."""
-    along = bone_axis(seeds)
+def refine(scan: Scan, seeds: Seeds, side: str, runtime: Runtime, progress: Progress) -> Fibula:
+    """Segment the bone at the first step's points. Right legs are mirrored."""
+    along = bone_axis(seeds.points)
     behind = np.cross(along, (1, 0, 0) if abs(along[0]) < 0.9 else (0, 0, -1))
     behind /= np.linalg.norm(behind)
     lateral = np.cross(behind, along) * (1 if side == "left" else -1)
-    grid = Grid.around(seeds, runtime.spacing_mm("fine"), _MARGIN_MM, np.stack([lateral, behind, along], axis=1))
+    grid = Grid.around(seeds.points, runtime.spacing_mm("fine"), _MARGIN_MM, np.stack([lateral, behind, along], axis=1))
     while True:
         hu = scan.hu_on(grid, None)
         logits = runtime.logits("fine", scale_hu(hu), progress)[0]
-        mask, pieces = _supported(logits > 0, grid, seeds, seed_mm3)
-        if not pieces:
-            return Fibula(grid, np.full_like(logits, -_SURE), hu, 0)
+        mask, pieces = supported(logits > 0, grid, seeds)
         growth = _growth(mask, grid, Region.covered_by(scan.grid))
         if not growth.any():
-            break
+            return filled(Fibula(grid, logits, hu, pieces), mask)
         grid = Grid(grid.points(-growth[0]), grid.steps, tuple((grid.size + growth.sum(axis=0)).tolist()))
         progress = Progress()
         if np.any(grid.spacing * grid.size > _LARGEST_CROP_MM):
             raise MaxFacError("The bone that was found is too large for a fibula. Check the scan's voxel size.")
 
+
+def filled(raw: Fibula, mask: np.ndarray) -> Fibula:
+    """Only what the mask holds, made solid."""
     box = bounding_box(mask, 3)
-    mask, logits = mask[box], logits[box].clip(-_SURE, _SURE)
-    solid = _without_plate(_filled(mask), hu[box])
+    mask, logits = mask[box], raw.logits[box].clip(-_SURE, _SURE)
+    solid = _without_plate(_with_marrow(mask), raw.hu[box])
     logits[(logits > 0) & ~solid] = -_SURE
     logits[solid & ~mask] = _SURE
-    return Fibula(grid.part(box), logits, hu[box], pieces)
+    return Fibula(raw.grid.part(box), logits, raw.hu[box], raw.pieces)
 
 
-def _supported(mask: np.ndarray, grid: Grid, seeds: np.ndarray, seed_mm3: float) -> tuple[np.ndarray, int]:
+def supported(mask: np.ndarray, grid: Grid, seeds: Seeds) -> tuple[np.ndarray, int]:
     """The connected parts that the first step saw too, and their number."""
     labels, count = ndimage.label(mask)
-    x, y, z = grid.indices(seeds).round().astype(int).T
-    keep = np.bincount(labels[z, y, x], minlength=count + 1) * seed_mm3 >= _LEAST_SUPPORT_MM3
+    keep = seeds.within(labels, count, grid) >= _LEAST_SUPPORT_MM3
     keep[0] = False
     return keep[labels], int(keep.sum())
 
@@ -78,7 +79,7 @@ def _growth(mask: np.ndarray, grid: Grid, scanned: Region) -> np.ndarray:
     return near * (_GROWTH_MM / grid.spacing).astype(int)
 
 
-def _filled(mask: np.ndarray) -> np.ndarray:
+def _with_marrow(mask: np.ndarray) -> np.ndarray:
     """Slice by slice, since the marrow is open where the scan cuts the bone."""
     background, count = ndimage.label(~mask, _IN_SLICE)
     enclosed = np.ones(count + 1, bool)

@@ -1,6 +1,7 @@
 """The fibula job from scan to labels. Panel, console and command line all end here."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
@@ -15,11 +16,14 @@ from maxfac.imaging.labels import Record
 from maxfac.imaging.region import Region
 from maxfac.imaging.scan import Scan
 from maxfac.jobs.checks import calibration_notices, cuts, has_cortex
+from maxfac.jobs.fibula import published
 from maxfac.jobs.fibula.coarse import Overview, locate
 from maxfac.jobs.fibula.fine import Fibula, erode_and_smooth, refine
 from maxfac.jobs.fibula.legs import Leg, find_legs
 from maxfac.jobs.fibula.sides import side_notice, tell_sides
-from maxfac.networks.models import Model
+from maxfac.jobs.seeds import Seeds
+from maxfac.jobs.verdict import require
+from maxfac.networks.nnunet.folder import choose_models
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Listener, Progress
 from maxfac.structures import LEFT_FIBULA, RIGHT_FIBULA
@@ -50,12 +54,14 @@ def fibula(
     options = {"approach": approach, "side": side, "postprocess": postprocess}
     check_choices(**options, device=device, precision=precision)
     region = None if roi is None else Region.from_points(roi)
-    weights = Model.open("fibula", model)
+    weights, trained = choose_models("fibula", model)
+    if trained:
+        require(trained, *published.ROLES)
     whole = Progress(progress)
     scan = Scan(image_of(image))
-    runtime = Runtime(weights, device, precision)
+    runtime: Runtime[Any] = Runtime(weights, device, precision)
 
-    overview = locate(scan, region, runtime, approach, whole.part(0.05, 0.45, "Finding the legs"))
+    overview = locate(scan, region, runtime, approach, whole.part(0.05, 0.09 if trained else 0.45, "Finding the legs"))
     legs = [leg for leg in find_legs(overview) if region is None or (region.depth_mm(leg.fibula) > 0).any()]
     if not legs:
         raise NotFoundError(_NOT_FOUND)
@@ -63,11 +69,17 @@ def fibula(
 
     labels = np.zeros(scan.grid.shape, np.uint8)
     notices = [f"No {other} fibula was found." for other in _STRUCTURES if other not in sides]
+    if trained:
+        runtime = runtime.beside(trained)
+        verdict = published.survey(scan, legs, runtime, whole.part(0.09, 0.95, "Outlining the fibulas"))
     for n, (name, leg) in enumerate(sides.items()):
-        step = whole.part(
-            0.45 + 0.5 * n / len(sides), 0.45 + 0.5 * (n + 1) / len(sides), f"Outlining the {name} fibula"
-        )
-        bone = refine(scan, leg.fibula, overview.grid.voxel_mm3, name, runtime, step)
+        seeds = Seeds(leg.fibula, overview.grid.voxel_mm3)
+        if trained:
+            bone, disputes = published.picked(verdict, scan, seeds, name)
+            notices += disputes
+        else:
+            start, end = (0.45 + 0.5 * done / len(sides) for done in (n, n + 1))
+            bone = refine(scan, seeds, name, runtime, whole.part(start, end, f"Outlining the {name} fibula"))
         _confirm(bone, leg, overview, name)
         points = _paint(labels, scan, erode_and_smooth(bone) if postprocess == "paper" else bone, region, name)
         notices += _cautions(bone, points, scan, region, name)
@@ -78,7 +90,7 @@ def fibula(
     notices += calibration_notices(scan)
 
     record = Record(
-        "fibula", maxfac.__version__, weights.identity, str(runtime.device), options, notices + runtime.notices
+        "fibula", maxfac.__version__, runtime.model.identity, str(runtime.device), options, notices + runtime.notices
     )
     result = record.attach(scan.grid.image(labels))
     whole.part(1, 1, "Done")

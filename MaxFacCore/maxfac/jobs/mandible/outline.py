@@ -10,6 +10,7 @@ from maxfac.imaging.grid import Grid, bounding_box, resample
 from maxfac.imaging.scan import DARKEST_HU, Scan
 from maxfac.jobs.mandible.conventions import HU_PER_UNIT, VIEWS
 from maxfac.jobs.mandible.locator import ABSENT, Located
+from maxfac.jobs.seeds import Seeds
 from maxfac.networks.runtime import Runtime
 from maxfac.networks.saseg import SASeg
 from maxfac.progress import Progress
@@ -20,6 +21,7 @@ _POSSIBLE = 0.1
 """The locator's probability above which SASeg looks."""
 _HEADROOM = 1.0
 _LEAST_SUPPORT_MM3 = 15
+_SPECK_MM3 = 60
 _LEAST_TOOTH_MM3 = 12
 
 
@@ -58,20 +60,21 @@ def outline(scan: Scan, located: Located, runtime: Runtime, progress: Progress) 
         logits[:, *box] = runtime.run("saseg", inputs)[..., : seen.shape[2], : seen.shape[3]]
         np.minimum(logits[1][box], resample(ceiling, grid.part(box), ABSENT), out=logits[1][box])
         progress((levels[-1] + 1) / len(hu))
-    support, found = np.zeros(grid.shape, bool), located.grid.points_of(located.logits.max(axis=0) > 0)
-    support[*grid.indices(found).round().astype(int).T[::-1]] = True
-    return _cleaned(Outline(grid, logits, hu), support, located.grid.voxel_mm3)
+    return cleaned(Outline(grid, logits, hu), Seeds.of(located.logits.max(axis=0) > 0, located.grid))
 
 
-def _cleaned(raw: Outline, support: np.ndarray, support_mm3: float) -> Outline:
-    """Keep the pieces that the locator saw too, and make them solid. `support` marks the locator's voxel centres."""
+def cleaned(raw: Outline, seeds: Seeds | None) -> Outline:
+    """Keep the pieces that the locator saw too, or without it all but specks, and make them solid."""
     found = raw.logits.max(axis=0) > 0
     if not found.any():
         return raw
     box = bounding_box(found, 4)
     logits, grid = raw.logits[:, *box].clip(ABSENT, -ABSENT), raw.grid.part(box)
     pieces, count = ndimage.label(found[box])
-    kept = np.bincount(pieces[support[box]], minlength=count + 1) * support_mm3 >= _LEAST_SUPPORT_MM3
+    if seeds:
+        kept = seeds.within(pieces, count, grid) >= _LEAST_SUPPORT_MM3
+    else:
+        kept = np.bincount(pieces.ravel()) * grid.voxel_mm3 >= _SPECK_MM3
     kept[0] = False
     solid = kept[pieces]
     logits[:, (pieces > 0) & ~solid] = ABSENT

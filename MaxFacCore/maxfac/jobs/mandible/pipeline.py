@@ -1,6 +1,7 @@
 """The mandible job from scan to labels. Panel, console and command line all end here."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
@@ -20,8 +21,10 @@ from maxfac.jobs.mandible.conventions import PRIOR_FILE
 from maxfac.jobs.mandible.locator import NOT_FOUND, Located, locate
 from maxfac.jobs.mandible.outline import Outline, outline
 from maxfac.jobs.mandible.prior import Prior
+from maxfac.jobs.mandible.published import BY_ITSELF, needs_locating, nnunet_outline
 from maxfac.jobs.mandible.rough import rough_outline
-from maxfac.networks.models import Model
+from maxfac.jobs.verdict import require
+from maxfac.networks.nnunet.folder import choose_models
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Listener, Progress
 from maxfac.structures import LOWER_TEETH, MANDIBLE
@@ -50,15 +53,28 @@ def mandible(
     """
     check_choices(device=device, precision=precision)
     region = None if roi is None else Region.from_points(roi)
-    weights = Model.open("mandible", model)
+    weights, trained = choose_models("mandible", model)
+    if trained:
+        require(trained, "mandible")
     mean = Prior.read(Path(prior) if prior else weights.file(PRIOR_FILE, weights.entry("saseg")["prior_sha256"]))
     whole = Progress(progress)
     scan = Scan(image_of(image), head=True)
-    runtime = Runtime(weights, device, precision)
+    runtime: Runtime[Any] = Runtime(weights, device, precision)
 
-    located = locate(scan, region, runtime, mean, whole.part(0.05, 0.3, "Finding the jaw"))
-    second_step = rough_outline if np.median(scan.grid.spacing) > _COARSEST_PIXEL_MM else outline
-    found = second_step(scan, located, runtime, whole.part(0.3, 0.9, "Outlining the mandible"))
+    located, middle = None, 0.06 if trained else 0.3
+    if not trained or needs_locating(scan, region):
+        try:
+            located = locate(scan, region, runtime, mean, whole.part(0.05, middle, "Finding the jaw"))
+        except NotFoundError as error:
+            raise NotFoundError(f"{error} {BY_ITSELF}" if trained else str(error)) from None
+    step = whole.part(middle, 0.9, "Outlining the mandible")
+    if trained:
+        runtime = runtime.beside(trained)
+        found = nnunet_outline(scan, located, region, runtime, step)
+    else:
+        assert located
+        second_step = rough_outline if np.median(scan.grid.spacing) > _COARSEST_PIXEL_MM else outline
+        found = second_step(scan, located, runtime, step)
     _confirm(found, located)
     notices = _cautions(found, located, scan, region) + calibration_notices(scan) + runtime.notices
 
@@ -68,27 +84,30 @@ def mandible(
     if not labels.any():
         raise NotFoundError("The region of interest holds no part of the mandible. Move it onto the jaw.")
     options = {"prior": "own" if prior else "model"}
-    record = Record("mandible", maxfac.__version__, weights.identity, str(runtime.device), options, notices)
+    record = Record("mandible", maxfac.__version__, runtime.model.identity, str(runtime.device), options, notices)
     result = record.attach(scan.grid.image(labels))
     whole.part(1, 1, "Done")
     return result
 
 
-def _confirm(found: Outline, located: Located) -> None:
+def _confirm(found: Outline, located: Located | None) -> None:
     """The two steps must agree on the size of something that looks as bone does in CT."""
     jaw = found.logits[0] > 0
     if not jaw.any():
         raise NotFoundError(NOT_FOUND)
-    ratio = jaw.sum() * found.grid.voxel_mm3 / (np.sum(located.logits[0] > 0) * located.grid.voxel_mm3)
-    impostor = located.mismatch_mm > _UNLIKE_MM and _outgrown(found, located)  # such as the bones of two feet
-    if impostor or not 0.5 < ratio < 2 or not has_cortex(jaw, found.hu):
+    agreed = True
+    if located:
+        ratio = jaw.sum() * found.grid.voxel_mm3 / (np.sum(located.logits[0] > 0) * located.grid.voxel_mm3)
+        impostor = located.mismatch_mm > _UNLIKE_MM and _outgrown(found, located)  # such as the bones of two feet
+        agreed = 0.5 < ratio < 2 and not impostor
+    if not agreed or not has_cortex(jaw, found.hu):
         raise MaxFacError(
             "What looked like the mandible could not be outlined with confidence. "
             "Check that the scan is a CT or cone-beam CT, and that its voxel size and orientation are right."
         )
 
 
-def _cautions(found: Outline, located: Located, scan: Scan, region: Region | None) -> list[str]:
+def _cautions(found: Outline, located: Located | None, scan: Scan, region: Region | None) -> list[str]:
     jaw, spacing = found.logits[0] > 0, np.sort(scan.grid.spacing)
     sizes = np.bincount(ndimage.label(jaw)[0].ravel())[1:] * found.grid.voxel_mm3
     pieces = np.sum(sizes > 100)
@@ -100,8 +119,10 @@ def _cautions(found: Outline, located: Located, scan: Scan, region: Region | Non
             metal.sum() * found.grid.voxel_mm3 > 30
         ),
         "is in a closed bite: check that the lower teeth hold no part of an upper crown": _bite_is_closed(found),
-        "goes on where the first step lost it: check for a missing part with a flat end": _outgrown(found, located),
-        "is unlike the usual shape: check all of it": located.mismatch_mm > _UNLIKE_MM,
+        "goes on where the first step lost it: check for a missing part with a flat end": (
+            located is not None and _outgrown(found, located)
+        ),
+        "is unlike the usual shape: check all of it": located is not None and located.mismatch_mm > _UNLIKE_MM,
         f"was only located: pixels of {spacing[1]:.1f} mm are too coarse for a surface to plan on": (
             spacing[1] > _COARSEST_PIXEL_MM
         ),
@@ -122,7 +143,7 @@ def _bite_is_closed(found: Outline) -> bool:
 
 
 def _outgrown(found: Outline, located: Located) -> bool:
-    """Whether the jaw nears the edge of what SASeg was shown."""
+    """Whether the jaw nears the edge of what the second step was shown."""
     near = ndimage.binary_dilation(located.logits.max(axis=0) > 0, np.ones((3, 3, 3)), iterations=3)
     x, y, z = located.grid.indices(found.grid.points_of(found.logits[0] > 0)).round().astype(int).T
     beyond = ~near.ravel()[np.ravel_multi_index((z, y, x), near.shape, mode="clip")]

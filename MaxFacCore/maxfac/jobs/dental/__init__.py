@@ -1,0 +1,1 @@
+"""The skull, jaws, teeth and canal apart, by a model such as DentalSegmentator."""

@@ -1,0 +1,1 @@
+"""What nnU-Net's own prediction does with a scan, and nothing else."""

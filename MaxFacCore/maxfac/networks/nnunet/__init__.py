@@ -1,0 +1,1 @@
+"""An engine for nnU-Net v2 model folders that needs nothing but torch."""
