@@ -43,25 +43,25 @@ class DentalAISegmentationLogic(logic.JobLogic):
 
 class DentalAISegmentationWidget(panel.JobWidget):
     logicClass = DentalAISegmentationLogic
-    job = "mandible"
     inputsForm = "DentalAISegmentationInputs"
 
     def options(self) -> dict[str, Any]:
         options = super().options()
         return {name: value for name, value in options.items() if self._wantsBone() or name not in _BONE_ONLY}
 
+    def chosenJob(self) -> str:
+        return self.settings.options()["structure"]
+
     def chosenModel(self) -> str:
         """MaxFac has no model of its own for all structures apart."""
-        return super().chosenModel() or (
-            "dentalsegmentator" if self.settings.options()["structure"] == "dental" else ""
-        )
+        return super().chosenModel() or ("dentalsegmentator" if self.chosenJob() == "dental" else "")
 
     def refresh(self) -> None:
         super().refresh()
         self.ui.DentalOptions.visible = self._wantsBone()
 
     def _wantsBone(self) -> bool:
-        return self.settings.options()["structure"] == "bone"
+        return self.chosenJob() == "bone"
 
 
 class DentalAISegmentationTest(selftest.JobTest):

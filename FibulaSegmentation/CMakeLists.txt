@@ -2,11 +2,15 @@ set(MODULE_NAME FibulaSegmentation)
 
 set(MODULE_PYTHON_SCRIPTS
   FibulaSegmentation.py
+  FibulaSegmentationLib/__init__.py
+  FibulaSegmentationLib/measures.py
+  FibulaSegmentationLib/panel.py
   )
 
 set(MODULE_PYTHON_RESOURCES
   Resources/Icons/FibulaSegmentation.svg
   Resources/UI/FibulaSegmentation.ui
+  Resources/UI/FibulaSegmentationResults.ui
   )
 
 slicerMacroBuildScriptedModule(

@@ -5,7 +5,8 @@ from typing import Any
 from slicer.i18n import tr as _
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule
 
-from MaxFacSlicer import logic, panel, selftest
+from FibulaSegmentationLib import measures, panel
+from MaxFacSlicer import logic, selftest
 
 
 class FibulaSegmentation(ScriptedLoadableModule):
@@ -32,10 +33,14 @@ class FibulaSegmentationLogic(logic.JobLogic):
     def jobFor(self, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         return "fibula", options
 
+    measure = staticmethod(measures.measure)
 
-class FibulaSegmentationWidget(panel.JobWidget):
+    def measuredWith(self, segmentation: Any) -> dict[str, Any]:
+        return plan["settings"] if (plan := measures.planOf(segmentation)) else {}
+
+
+class FibulaSegmentationWidget(panel.FibulaWidget):
     logicClass = FibulaSegmentationLogic
-    job = "fibula"
 
 
 class FibulaSegmentationTest(selftest.JobTest):

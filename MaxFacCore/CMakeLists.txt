@@ -3,17 +3,27 @@ set(MODULE_NAME MaxFacCore)
 set(MODULE_PYTHON_SCRIPTS
   MaxFacCore.py
   MaxFacSlicer/__init__.py
+  MaxFacSlicer/cases.py
   MaxFacSlicer/child.py
+  MaxFacSlicer/comparison.py
   MaxFacSlicer/follower.py
   MaxFacSlicer/geometry.py
+  MaxFacSlicer/handover.py
   MaxFacSlicer/landmarks.py
   MaxFacSlicer/logic.py
-  MaxFacSlicer/modelchoice.py
   MaxFacSlicer/models.py
+  MaxFacSlicer/overlays.py
   MaxFacSlicer/packages.py
   MaxFacSlicer/panel.py
   MaxFacSlicer/process.py
   MaxFacSlicer/results.py
+  MaxFacSlicer/run.py
+  MaxFacSlicer/sections/__init__.py
+  MaxFacSlicer/sections/cohort.py
+  MaxFacSlicer/sections/compare.py
+  MaxFacSlicer/sections/learn.py
+  MaxFacSlicer/sections/model.py
+  MaxFacSlicer/sections/result.py
   MaxFacSlicer/selftest.py
   MaxFacSlicer/settings.py
   MaxFacSlicer/tables.py
@@ -23,6 +33,8 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/atomic.py
   maxfac/choices.py
   maxfac/cli/__init__.py
+  maxfac/cli/batch.py
+  maxfac/cli/case.py
   maxfac/cli/compare.py
   maxfac/cli/demo.py
   maxfac/cli/files.py
@@ -32,12 +44,18 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/cli/options.py
   maxfac/cli/prepare.py
   maxfac/cli/progress.py
+  maxfac/cli/retrain.py
   maxfac/cli/segment.py
   maxfac/cli/texture.py
   maxfac/cli/train.py
+  maxfac/cohorts/__init__.py
+  maxfac/cohorts/batch.py
+  maxfac/cohorts/sources.py
   maxfac/errors.py
   maxfac/imaging/__init__.py
   maxfac/imaging/calibration.py
+  maxfac/imaging/chart.py
+  maxfac/imaging/deviation.py
   maxfac/imaging/dicom.py
   maxfac/imaging/files.py
   maxfac/imaging/grid.py
@@ -49,6 +67,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/imaging/picture.py
   maxfac/imaging/region.py
   maxfac/imaging/registration.py
+  maxfac/imaging/results.py
   maxfac/imaging/scan.py
   maxfac/imaging/surfaces.py
   maxfac/jobs/__init__.py
@@ -91,6 +110,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/nnunet/__init__.py
   maxfac/jobs/nnunet/pipeline.py
   maxfac/jobs/nnunet/resizing.py
+  maxfac/jobs/places.py
   maxfac/jobs/seeds.py
   maxfac/jobs/texture/__init__.py
   maxfac/jobs/texture/cooccurrence.py
@@ -101,6 +121,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/texture/windows.py
   maxfac/jobs/verdict.py
   maxfac/networks/__init__.py
+  maxfac/networks/cache.py
   maxfac/networks/devices.py
   maxfac/networks/installing.py
   maxfac/networks/models.py
@@ -118,6 +139,12 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/networks/saseg.py
   maxfac/networks/tensors.py
   maxfac/networks/unet.py
+  maxfac/planning/__init__.py
+  maxfac/planning/fibula.py
+  maxfac/planning/planner.py
+  maxfac/planning/report.py
+  maxfac/planning/sections.py
+  maxfac/planning/tables.py
   maxfac/progress.py
   maxfac/simulation/__init__.py
   maxfac/simulation/canvas.py
@@ -151,6 +178,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/simulation/tooth/shapes.py
   maxfac/simulation/tooth/tissues.py
   maxfac/simulation/xray.py
+  maxfac/spreadsheet.py
   maxfac/structures.py
   maxfac/training/__init__.py
   maxfac/training/fibula/__init__.py
@@ -167,9 +195,17 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/training/head/simulated.py
   maxfac/training/head/slices.py
   maxfac/training/head/variation.py
+  maxfac/training/learning/__init__.py
+  maxfac/training/learning/blocks.py
+  maxfac/training/learning/fitting.py
+  maxfac/training/learning/heads.py
+  maxfac/training/learning/learn.py
+  maxfac/training/learning/public.py
+  maxfac/training/learning/sets.py
   maxfac/training/losses.py
   maxfac/training/muon.py
   maxfac/training/runs.py
+  maxfac/training/shipped.py
   maxfac/training/tooth/__init__.py
   maxfac/training/tooth/batches.py
   maxfac/training/tooth/cases.py
@@ -181,6 +217,7 @@ set(MODULE_PYTHON_SCRIPTS
 
 set(MODULE_PYTHON_RESOURCES
   Resources/UI/MaxFacPanel.ui
+  Resources/UI/MaxFacSections.ui
   maxfac/models/bone/card.json
   maxfac/models/bone/msd.safetensors
   maxfac/models/ecr/card.json

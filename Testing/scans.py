@@ -86,3 +86,24 @@ def jaw_dice(labels, reference):
     found, outlined = voxels(labels), voxels(reference) > 0
     jaw = (found == 1) | ((found == 2) & outlined)
     return 2 * np.sum(jaw & outlined) / (jaw.sum() + outlined.sum())
+
+
+def tube(length_mm=300, radii_mm=(8, 6), cortex_mm=3, tilt=(0, 0, 0), spacing=(0.8, 0.8, 1.0), bow_mm=0):
+    """A scan of a hollow bone with an elliptical section, and its labels, as a left fibula."""
+    from scipy import ndimage
+    from scipy.spatial.transform import Rotation
+
+    turn = Rotation.from_rotvec(tilt, degrees=True).as_matrix()
+    grid = Grid.around(np.outer((-0.5, 0.5), length_mm * turn[:, 2]) + 0.13, spacing, 16 + bow_mm)
+    index = np.ogrid[*(slice(length) for length in grid.shape)][::-1]
+    x, y, z = (
+        sum(np.float32(a) * n.astype(np.float32) for a, n in zip(row, index, strict=True)) + np.float32(start)
+        for row, start in zip(turn.T @ grid.steps, turn.T @ grid.origin, strict=True)
+    )
+    x = x - bow_mm * (1 - (2 * z / length_mm) ** 2)
+    bone, marrow = (
+        (np.hypot(x / (radii_mm[0] - less), y / (radii_mm[1] - less)) < 1) & (abs(z) < length_mm / 2)
+        for less in (0, cortex_mm)
+    )
+    hu = ndimage.gaussian_filter(np.where(bone & ~marrow, 1300, 40).astype(np.float32), 0.5)
+    return grid.image(hu.astype(np.int16)), grid.image(bone.astype(np.uint8))

@@ -10,22 +10,19 @@ import numpy as np
 import slicer
 
 from ECRTextureLib import delivery
-from ECRTextureLib.measures import lesionLabels, measuresOf
+from ECRTextureLib.measures import gradedWith, lesionLabels, measuresOf
 from maxfac.choices import check_choices
 from maxfac.errors import MaxFacError
 from maxfac.jobs.texture.features import FEATURES
 from MaxFacSlicer import geometry
 from MaxFacSlicer.landmarks import pointOf
-from MaxFacSlicer.logic import JobLogic, Run, modelArgument
+from MaxFacSlicer.logic import JobLogic, modelArgument
 from MaxFacSlicer.packages import ensurePackages
 from MaxFacSlicer.results import recordOf, volumeOf
+from MaxFacSlicer.run import Run, unheard
 from MaxFacSlicer.worker import Images
 
 OnChange = Callable[[Run], None]
-
-
-def _ignore(run: Run) -> None:
-    pass
 
 
 class LesionLogic(JobLogic):
@@ -37,7 +34,7 @@ class LesionLogic(JobLogic):
         tooth: slicer.vtkMRMLSegmentationNode | None = None,
         segment: str | None = None,
         model: str | Path | None = None,
-        onChange: OnChange = _ignore,
+        onChange: OnChange = unheard,
         **options: str,
     ) -> Run:
         """`point` is a point list, or world RAS coordinates. `segment` is an ID in `tooth`; by default, all of it."""
@@ -58,12 +55,15 @@ class LesionLogic(JobLogic):
 
     measure = staticmethod(measuresOf)
 
+    def measuredWith(self, segmentation: slicer.vtkMRMLSegmentationNode) -> dict[str, Any]:
+        return gradedWith(segmentation)
+
     def startFollow(
         self,
         result: slicer.vtkMRMLSegmentationNode,
         earlier: slicer.vtkMRMLSegmentationNode,
         *,
-        onChange: OnChange = _ignore,
+        onChange: OnChange = unheard,
     ) -> Run:
         images: Images = {"labels": lesionLabels(result), "earlier_labels": lesionLabels(earlier)}
         if volumeOf(result) == volumeOf(earlier):
@@ -86,7 +86,7 @@ class LesionLogic(JobLogic):
         *,
         segment: str | None = None,
         features: Sequence[str] = tuple(FEATURES),
-        onChange: OnChange = _ignore,
+        onChange: OnChange = unheard,
         **options: Any,
     ) -> Run:
         """The other options are those of `maxfac.texture`."""

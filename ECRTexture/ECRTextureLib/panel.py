@@ -68,9 +68,10 @@ class LesionWidget(JobWidget):
         self.launch(start, lambda: options, self._onMaps)
 
     def refresh(self) -> None:
-        super().refresh()
         ui, node, idle = self.ui, self.settings.node, self._run is None
         result = node("result") if isLesionResult(node("result")) else None
+        adopted = result is not None and adoptVolume(result, node("volume"))
+        super().refresh()
         self._refreshing = True
         try:
             segment = self.logic.getParameterNode().GetParameter("segment")
@@ -87,7 +88,7 @@ class LesionWidget(JobWidget):
         ui.junctionButton.enabled = ui.crestButton.enabled = ui.pulpVerdictBox.enabled = result is not None
         ui.compareButton.enabled = bool(idle and result and node("earlier"))
         ui.mapsButton.enabled = bool(idle and node("volume") and (node("result") or node("tooth")))
-        if result and (adoptVolume(result, node("volume")) or not tableOf(result)):  # it was loaded from a file
+        if result and (adopted or not tableOf(result)):  # it was loaded from a file
             showMeasures(result)
             followCorrections()
         changes = result.GetNodeReference("MaxFacChanges") if result else None

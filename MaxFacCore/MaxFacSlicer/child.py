@@ -41,6 +41,7 @@ def work(folder: Path) -> dict[str, Any]:
     from dataclasses import asdict
 
     import numpy as np
+    import SimpleITK as sitk
 
     import maxfac
     from maxfac.imaging.grid import Grid
@@ -54,9 +55,11 @@ def work(folder: Path) -> dict[str, Any]:
         images[name] = Grid(np.array(origin), np.array(steps), tuple(size)).image(np.load(voxels, mmap_mode="r"))
         voxels.unlink()
     job, options = getattr(maxfac, request["job"]), request["options"]
+    if "record" in options:
+        Record(**options.pop("record")).store(images["labels"])
     result = job(**images, **options, progress=lambda share, text: report(share=share, text=text))
-    if not images:
-        return {"folder": str(result)}
+    if not isinstance(result, sitk.Image):
+        return {"value": str(result) if isinstance(result, Path) else result}
     scanned = Grid.of(images["image"])
     images.clear()
     arrays: dict[str, Any] = {}

@@ -58,25 +58,34 @@ def labelsOf(
     segmentation: slicer.vtkMRMLSegmentationNode, values: dict[str, int], volume: slicer.vtkMRMLVolumeNode
 ) -> tuple[np.ndarray, Grid]:
     """Segments as they are now, as label values on the part of a volume's grid around them. Earlier ones win."""
-    scanned, toVolume = scanOf(volume)[1], _between(segmentation, volume)
+    scanned = scanOf(volume)[1]
     found = {key: mask for key in values if (mask := maskOf(segmentation, key))}
     if not found:
-        raise MaxFacError("The segment is empty. Choose one that holds the tooth.")
+        raise MaxFacError("The segment is empty. Outline it, or choose another.")
     corners = np.vstack([grid.part(bounding_box(mask)).corners for mask, grid in found.values()])
     box = scanned.box_around(carried(corners, segmentation, volume), 2)
     grid = scanned.part(box)
     if min(grid.size) == 0:
         raise MaxFacError("The segment lies outside the scan. Use one that was made on this scan.")
-    labels, reference = np.zeros(grid.shape, np.uint8), slicer.vtkOrientedImageData()
-    reference.SetExtent([end for part in box[::-1] for end in (part.start, part.stop - 1)])
-    reference.SetImageToWorldMatrix(ijkToRas(volume))
+    labels = np.zeros(grid.shape, np.uint8)
     for key in reversed(found):
-        own, moved = slicer.vtkOrientedImageData(), slicer.vtkOrientedImageData()
-        segmentation.GetBinaryLabelmapRepresentation(key, own)
-        slicer.vtkOrientedImageDataResample.TransformOrientedImage(own, toVolume)
-        if slicer.vtkOrientedImageDataResample.ResampleOrientedImageToReferenceOrientedImage(own, reference, moved):
-            labels[vtk_to_numpy(moved.GetPointData().GetScalars()).reshape(grid.shape) > 0] = values[key]
+        labels[maskOn(segmentation, key, grid, volume)] = values[key]
     return labels, grid
+
+
+def maskOn(
+    segmentation: slicer.vtkMRMLSegmentationNode, segmentId: str, grid: Grid, owner: slicer.vtkMRMLTransformableNode
+) -> np.ndarray:
+    """A segment that is not empty, on a grid in another node's coordinates."""
+    own, moved, reference = (slicer.vtkOrientedImageData() for _ in range(3))
+    toRas = np.vstack([FLIP[:, None] * np.c_[grid.steps, grid.origin], (0, 0, 0, 1)])
+    reference.SetDimensions(grid.size)
+    reference.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(toRas))
+    segmentation.GetBinaryLabelmapRepresentation(segmentId, own)
+    slicer.vtkOrientedImageDataResample.TransformOrientedImage(own, _between(segmentation, owner))
+    if not slicer.vtkOrientedImageDataResample.ResampleOrientedImageToReferenceOrientedImage(own, reference, moved):
+        return np.zeros(grid.shape, bool)
+    return vtk_to_numpy(moved.GetPointData().GetScalars()).reshape(grid.shape) > 0
 
 
 def carried(

@@ -14,8 +14,8 @@ _BUNDLED = {"numpy", "scipy", "vtk", "simpleitk", "pydicom", "pillow"}
 """Slicer and every other extension rely on the versions that it came with."""
 
 
-def ensurePackages() -> None:
-    missing = [requirement for requirement in REQUIREMENTS if not slicer.packaging.pip_check(requirement)]
+def ensurePackages(*further: str) -> None:
+    missing = [requirement for requirement in (*REQUIREMENTS, *further) if not slicer.packaging.pip_check(requirement)]
     if not missing:
         return
     names = " and ".join(missing)

@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -16,19 +17,23 @@ from maxfac.errors import explain
 from maxfac.networks.published import credits_for
 from MaxFacSlicer.follower import followCorrections
 from MaxFacSlicer.geometry import fitToVolume
-from MaxFacSlicer.logic import Cancelled, JobLogic, Run
-from MaxFacSlicer.modelchoice import ModelChoice
+from MaxFacSlicer.logic import JobLogic
 from MaxFacSlicer.models import showIn3D
-from MaxFacSlicer.results import recordOf, volumeOf
+from MaxFacSlicer.results import adoptVolume, recordOf, volumeOf
+from MaxFacSlicer.run import Cancelled, Run, unheard
+from MaxFacSlicer.sections.cohort import CohortSection
+from MaxFacSlicer.sections.compare import CompareSection
+from MaxFacSlicer.sections.learn import LearnSection
+from MaxFacSlicer.sections.model import ModelSection
+from MaxFacSlicer.sections.result import ResultSection
 from MaxFacSlicer.settings import Settings
 
-_FORM = Path(__file__).parent.parent / "Resources" / "UI" / "MaxFacPanel.ui"
+_FORMS = Path(__file__).parent.parent / "Resources" / "UI"
 
 
 class JobWidget(ScriptedLoadableModuleWidget):
     logicClass: ClassVar[type[JobLogic]]
     job: ClassVar[str]
-    """Decides which published models are offered."""
     inputsForm: ClassVar[str | None] = None
     """A further form of the module's, with what is chosen before every Apply."""
     resultsForm: ClassVar[str | None] = None
@@ -38,7 +43,7 @@ class JobWidget(ScriptedLoadableModuleWidget):
         super().setup()
         self.logic = self.logicClass()
         self._run: Run | None = None
-        form = slicer.util.loadUI(str(_FORM))
+        form = slicer.util.loadUI(str(_FORMS / "MaxFacPanel.ui"))
         options = slicer.util.loadUI(self.resourcePath(f"UI/{self.moduleName}.ui"))
         slicer.util.findChild(form, "advancedSection").layout().addWidget(options)
         if self.inputsForm:
@@ -46,10 +51,12 @@ class JobWidget(ScriptedLoadableModuleWidget):
         if self.resultsForm:  # above the spacer and the closing line
             results = slicer.util.loadUI(self.resourcePath(f"UI/{self.resultsForm}.ui"))
             form.layout().insertWidget(form.layout().count() - 2, results)
+        form.layout().insertWidget(form.layout().count() - 2, slicer.util.loadUI(str(_FORMS / "MaxFacSections.ui")))
         self.layout.addWidget(form)
         self.ui = ui = slicer.util.childWidgetVariables(form)
         self.settings = Settings(self.logic.getParameterNode, vars(ui), self.refresh)
-        self._modelChoice = ModelChoice(self)
+        kinds: list[Any] = [ModelSection, ResultSection, CompareSection, LearnSection, CohortSection]
+        self._sections = [kind(self) for kind in kinds]
 
         ui.applyButton.connect("clicked()", self.onApply)
         ui.cancelButton.connect("clicked()", self.onCancel)
@@ -70,6 +77,9 @@ class JobWidget(ScriptedLoadableModuleWidget):
         """Keyword arguments for the logic."""
         return self.settings.options()
 
+    def chosenJob(self) -> str:
+        return self.job
+
     def chosenModel(self) -> str:
         """A name or a folder; empty for the shipped model."""
         return self.settings.options()["model"]
@@ -78,15 +88,25 @@ class JobWidget(ScriptedLoadableModuleWidget):
         self.launch(partial(self.logic.start, self.settings.node("volume")), self.options, self._onResult)
 
     def launch(
-        self, start: Callable[..., Run], options: Callable[[], dict[str, Any]], done: Callable[[Any], None]
+        self,
+        start: Callable[..., Run],
+        options: Callable[[], dict[str, Any]],
+        done: Callable[[Any], None],
+        during: Callable[[Run], None] = unheard,
     ) -> None:
         """Run a job of the logic with the panel's progress bar and messages, and pass its result to `done`."""
+        with self.attempt():
+            self._run = start(onChange=partial(self._onRun, done, during), **options())
+        self.refresh()
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """What goes wrong in the block becomes the panel's message."""
         self.say("")
         try:
-            self._run = start(onChange=partial(self._onRun, done), **options())
+            yield
         except Exception as error:
             self._sayError(error)
-        self.refresh()
 
     def onCancel(self) -> None:
         if self._run:
@@ -110,19 +130,17 @@ class JobWidget(ScriptedLoadableModuleWidget):
         folder = qt.QFileDialog.getExistingDirectory(slicer.util.mainWindow(), _("Export surfaces to"))
         if not folder:
             return
-        try:
+        with self.attempt():
             paths = self.logic.exportSurfaces(self.settings.node("result"), folder, fileType)
-        except Exception as error:
-            self._sayError(error)
-        else:
             self.say(_("Wrote {names}.").format(names=", ".join(path.name for path in paths)))
 
     def _onRoiCreated(self, roi: Any) -> None:
         if volume := self.settings.node("volume"):
             fitToVolume(roi, volume)
 
-    def _onRun(self, done: Callable[[Any], None], run: Run) -> None:
+    def _onRun(self, done: Callable[[Any], None], during: Callable[[Run], None], run: Run) -> None:
         if run.running:
+            during(run)
             share, text = run.progress
             self.ui.progressBar.value = round(100 * share)
             left = run.secondsLeft
@@ -145,6 +163,8 @@ class JobWidget(ScriptedLoadableModuleWidget):
 
     def refresh(self) -> None:
         ui, volume, result = self.ui, self.settings.node("volume"), self.settings.node("result")
+        if result:
+            adoptVolume(result, volume)
         ui.applyButton.enabled = volume is not None and self._run is None
         ui.applyButton.toolTip = _("Segment the volume.") if volume else _("Load a scan first.")
         ui.progressBar.visible = ui.cancelButton.visible = self._run is not None
@@ -155,7 +175,8 @@ class JobWidget(ScriptedLoadableModuleWidget):
         ui.noticesLabel.visible = bool(record and record.notices)
         made = [_("Model {model}, on {device}").format(**vars(record)), *credits_for(record.model)] if record else []
         ui.recordLabel.text = "\n".join(made)
-        self._modelChoice.show(idle=self._run is None)
+        for section in self._sections:
+            section.show(idle=self._run is None)
 
     def say(self, text: str, *, failure: bool = False) -> None:
         label = self.ui.statusLabel

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import slicer
@@ -11,10 +12,11 @@ import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
 from maxfac.imaging.labels import Record
-from maxfac.structures import STRUCTURES
+from maxfac.structures import Structure
 from MaxFacSlicer.geometry import ijkToRas
 from MaxFacSlicer.models import modelsOf, placeBeside
-from MaxFacSlicer.worker import Outcome
+from MaxFacSlicer.overlays import overlaysOf
+from MaxFacSlicer.worker import Outcome, Part
 
 _RECORD = "MaxFac.record"
 
@@ -24,7 +26,8 @@ def recordOf(segmentation: slicer.vtkMRMLSegmentationNode) -> Record | None:
     return Record(**json.loads(text)) if text else None
 
 
-def volumeOf(segmentation: slicer.vtkMRMLSegmentationNode) -> slicer.vtkMRMLVolumeNode | None:
+def volumeOf(segmentation: slicer.vtkMRMLSegmentationNode) -> Any:
+    """The volume node, or None."""
     return segmentation.GetNodeReference(segmentation.GetReferenceImageGeometryReferenceRole())
 
 
@@ -46,39 +49,45 @@ def adoptVolume(segmentation: slicer.vtkMRMLSegmentationNode, volume: slicer.vtk
 
 def addSegmentation(outcome: Outcome, volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmentationNode:
     """Always a new node, so that no correction is lost. Earlier results for this volume are only hidden."""
-    scene, record = slicer.mrmlScene, outcome.record
+    record = outcome.record
     for earlier in slicer.util.getNodesByClass("vtkMRMLSegmentationNode"):
         if volumeOf(earlier) == volume and (made := recordOf(earlier)) and made.job == record.job:
-            for shown in (earlier, *modelsOf(earlier).values()):
+            for shown in (earlier, *modelsOf(earlier).values(), *overlaysOf(earlier).values()):
                 shown.SetDisplayVisibility(False)
 
-    node = scene.AddNewNodeByClass(
-        "vtkMRMLSegmentationNode", scene.GenerateUniqueName(f"{volume.GetName()} {record.job}")
-    )
+    node = emptySegmentation(volume, f"{volume.GetName()} {record.job}")
+    node.SetAttribute(_RECORD, json.dumps(asdict(record)))
+    for structure in record.structures:
+        if part := outcome.parts.get(structure.key):
+            addSegment(node, structure, part, record.segment_tags())
+    node.CreateClosedSurfaceRepresentation()
+    return node
+
+
+def emptySegmentation(volume: slicer.vtkMRMLVolumeNode, name: str) -> slicer.vtkMRMLSegmentationNode:
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", slicer.mrmlScene.GenerateUniqueName(name))
     node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())  # before the reference geometry, which depends on it
     node.CreateDefaultDisplayNodes()
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
-    node.SetAttribute(_RECORD, json.dumps(asdict(record)))
-    for structure in STRUCTURES[record.job]:
-        if (part := outcome.parts.get(structure.key)) is None:
-            continue
-        segment = slicer.vtkSegment()
-        segment.SetName(structure.name)
-        segment.SetColor(*structure.colour)
-        segment.SetTerminology(structure.terminology)
-        for key, value in record.segment_tags().items():
-            segment.SetTag(key, value)
-        segment.SetLabelValue(structure.value)
-        labelmap = _labelmap(part.voxels * np.uint8(structure.value), part.start, volume)
-        segment.AddRepresentation(slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName(), labelmap)
-        if part.surface:  # saves Slicer making its own until the first correction
-            surface = vtk.vtkPolyData()
-            surface.DeepCopy(part.surface)
-            segment.AddRepresentation(slicer.vtkSegmentationConverter.GetClosedSurfaceRepresentationName(), surface)
-        node.GetSegmentation().AddSegment(segment, structure.key)
-    node.CreateClosedSurfaceRepresentation()
     placeBeside(node, volume)
     return node
+
+
+def addSegment(node: slicer.vtkMRMLSegmentationNode, structure: Structure, part: Part, tags: dict[str, str]) -> None:
+    segment, converter = slicer.vtkSegment(), slicer.vtkSegmentationConverter
+    segment.SetName(structure.name)
+    segment.SetColor(*structure.colour)
+    segment.SetTerminology(structure.terminology)
+    for key, value in tags.items():
+        segment.SetTag(key, value)
+    segment.SetLabelValue(structure.value)
+    labelmap = _labelmap(part.voxels * np.uint8(structure.value), part.start, volumeOf(node))
+    segment.AddRepresentation(converter.GetBinaryLabelmapRepresentationName(), labelmap)
+    if part.surface:  # saves Slicer making its own until the first correction
+        surface = vtk.vtkPolyData()
+        surface.DeepCopy(part.surface)
+        segment.AddRepresentation(converter.GetClosedSurfaceRepresentationName(), surface)
+    node.GetSegmentation().AddSegment(segment, structure.key)
 
 
 def _labelmap(voxels: np.ndarray, start: np.ndarray, volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkOrientedImageData:

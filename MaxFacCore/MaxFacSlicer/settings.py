@@ -7,7 +7,10 @@ import slicer
 import vtk
 
 from maxfac.choices import CHOICES, NUMBERS
-from maxfac.networks.published import is_name
+from maxfac.networks.cache import is_name
+
+_AFTERWARDS = {name for name in NUMBERS if name.endswith("_mm")}
+"""Settings for measuring a result, which Apply does not take."""
 
 
 class Settings(slicer.util.VTKObservationMixin):
@@ -60,7 +63,10 @@ class Settings(slicer.util.VTKObservationMixin):
     def options(self) -> dict[str, Any]:
         options = {"roi": self.node("roi"), "model": self._parameterNode().GetParameter("model")}
         options |= {name: self._choice(name) for name in self._choices}
-        return options | {name: self._number(name) for name in self._numbers}
+        return options | self.numbers(*self._numbers.keys() - _AFTERWARDS)
+
+    def numbers(self, *names: str) -> dict[str, float]:
+        return {name: self._number(name) for name in names}
 
     def show(self, *_: Any) -> None:
         """Bring the widgets up to date."""

@@ -1,4 +1,4 @@
-"""The table of figures that belongs to a segmentation."""
+"""The tables of figures that belong to a segmentation."""
 
 from __future__ import annotations
 
@@ -12,19 +12,23 @@ from MaxFacSlicer.models import placeBeside
 _ROLE = "MaxFacTable"
 
 
-def tableOf(segmentation: slicer.vtkMRMLSegmentationNode) -> slicer.vtkMRMLTableNode | None:
-    return segmentation.GetNodeReference(_ROLE)
+def tableOf(segmentation: slicer.vtkMRMLSegmentationNode, role: str = _ROLE) -> slicer.vtkMRMLTableNode | None:
+    return segmentation.GetNodeReference(role)
 
 
 def fillTable(
-    segmentation: slicer.vtkMRMLSegmentationNode, header: Sequence[str], rows: Sequence[Sequence[str]]
+    segmentation: slicer.vtkMRMLSegmentationNode,
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    role: str = _ROLE,
+    title: str = "measures",
 ) -> None:
-    node = tableOf(segmentation)
+    node = tableOf(segmentation, role)
     if node is None:
-        node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTableNode", f"{segmentation.GetName()} measures")
+        node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTableNode", f"{segmentation.GetName()} {title}")
         node.SetUseColumnTitleAsColumnHeader(True)
         node.SetLocked(True)
-        segmentation.SetNodeReferenceID(_ROLE, node.GetID())
+        segmentation.SetNodeReferenceID(role, node.GetID())
         placeBeside(node, segmentation)
     table = vtk.vtkTable()
     for name, *cells in zip(header, *rows, strict=True):

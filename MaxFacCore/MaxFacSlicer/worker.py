@@ -38,6 +38,13 @@ class Outcome:
     """By segment ID or by feature."""
 
 
+@dataclass(frozen=True)
+class Answer:
+    """Of a job that makes no image."""
+
+    value: Any
+
+
 class Worker:
     """The owner calls `poll` until it yields, and `close` in any case."""
 
@@ -63,8 +70,8 @@ class Worker:
     def progress(self) -> tuple[float, str]:
         return self._heard["share"], self._heard["text"]
 
-    def poll(self) -> Outcome | Path | None:
-        """The outcome, or an installed model's folder; None while the job runs. Raises if it failed."""
+    def poll(self) -> Outcome | Answer | None:
+        """None while the job runs. Raises if it failed."""
         ended = self.process.ended
         self._heard |= self.process.news()
         if "error" in self._heard:
@@ -73,15 +80,15 @@ class Worker:
             raise (NotFoundError if self._heard["notFound"] else MaxFacError)(self._heard["error"])
         if "record" in self._heard:
             return Outcome(Record(**self._heard["record"]), _parts(self.process.folder / "result.npz"))
-        if "folder" in self._heard:
-            return Path(self._heard["folder"])
+        if "value" in self._heard:
+            return Answer(self._heard["value"])
         if ended:
             raise MaxFacError(self.process.lastWords())
         return None
 
     def close(self) -> None:
         """A process is used again only if its job ended in good order, and left nothing behind."""
-        answered = self._heard.keys() & {"record", "folder", "error"} and "trace" not in self._heard
+        answered = self._heard.keys() & {"record", "value", "error"} and "trace" not in self._heard
         if answered and not self.process.ended and not any(self.process.folder.glob("*")):
             reserve().keep(self.process)
         else:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from maxfac.errors import MaxFacError, NotFoundError
 
 if TYPE_CHECKING:
+    from maxfac.cohorts.batch import batch
     from maxfac.imaging.files import read_scan
     from maxfac.imaging.metrics import compare
     from maxfac.jobs.bone.pipeline import bone
@@ -21,11 +22,18 @@ if TYPE_CHECKING:
     from maxfac.jobs.nnunet.pipeline import nnunet
     from maxfac.jobs.texture.pipeline import texture
     from maxfac.networks.installing import download_model, import_model
+    from maxfac.planning.fibula import measure_fibula
+    from maxfac.planning.planner import planner
+    from maxfac.planning.report import report
+    from maxfac.training.learning.learn import train
+    from maxfac.training.learning.sets import add_case
 
 __version__ = "0.4.0"
 __all__ = [
     "MaxFacError",
     "NotFoundError",
+    "add_case",
+    "batch",
     "bone",
     "compare",
     "dental",
@@ -36,12 +44,18 @@ __all__ = [
     "import_model",
     "mandible",
     "measure_ecr",
+    "measure_fibula",
     "nnunet",
+    "planner",
     "read_scan",
+    "report",
     "texture",
+    "train",
 ]
 
 _HOMES = {
+    "add_case": "training.learning.sets",
+    "batch": "cohorts.batch",
     "bone": "jobs.bone.pipeline",
     "compare": "imaging.metrics",
     "dental": "jobs.dental.pipeline",
@@ -52,9 +66,13 @@ _HOMES = {
     "import_model": "networks.installing",
     "mandible": "jobs.mandible.pipeline",
     "measure_ecr": "jobs.ecr.measures",
+    "measure_fibula": "planning.fibula",
     "nnunet": "jobs.nnunet.pipeline",
+    "planner": "planning.planner",
     "read_scan": "imaging.files",
+    "report": "planning.report",
     "texture": "jobs.texture.pipeline",
+    "train": "training.learning.learn",
 }
 
 

@@ -27,7 +27,16 @@ class Range(NamedTuple):
     most: float
 
 
-NUMBERS = {"cutoff": Range(0.7, 0.01, 0.99), "radius": Range(5, 1, 15), "bins": Range(16, 2, 256)}
+NUMBERS = {
+    "cutoff": Range(0.7, 0.01, 0.99),
+    "radius": Range(5, 1, 15),
+    "bins": Range(16, 2, 256),
+    "proximal_mm": Range(70, 0, 200),
+    "distal_mm": Range(70, 0, 200),
+    "implant_diameter_mm": Range(4, 1, 10),
+    "implant_length_mm": Range(10, 1, 30),
+    "ends_mm": Range(0, 0, 1000),
+}
 
 
 def check_choices(**options: object) -> None:

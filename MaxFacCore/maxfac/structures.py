@@ -2,6 +2,7 @@
 
 import colorsys
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 _ANATOMY = "SCT^123037004^Anatomical Structure"
@@ -68,3 +69,11 @@ STRUCTURES = {
     "ecr": (RADIOLUCENT, CALCIFIED, PULP, HARD_TISSUE),
     "follow": (UNCHANGED, GROWN, REPAIRED),
 }
+FIBULAS = {"left": LEFT_FIBULA, "right": RIGHT_FIBULA}
+TOOTH_JOBS = ("ecr", "follow")
+
+
+def job_with(keys: Collection[str]) -> str | None:
+    """The job that made most of the segments with these IDs."""
+    counts = {job: sum(one.key in keys for one in structures) for job, structures in STRUCTURES.items()}
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else None

@@ -3,6 +3,7 @@ import pytest
 import slicer
 
 import maxfac
+from MaxFacSlicer.geometry import scanOf
 from MaxFacSlicer.models import modelsOf
 from MaxFacSlicer.results import recordOf
 from scans import voxels
@@ -18,8 +19,9 @@ def volume(load, small_field):
     return load(small_field.scan, "jaw")
 
 
-def test_apply_gives_the_librarys_mandible_and_teeth_as_segments_and_models(small_field, volume, apply):
-    result, expected = apply(), voxels(maxfac.mandible(small_field.scan))
+def test_apply_gives_the_librarys_mandible_and_teeth_as_segments_and_models(volume, apply):
+    array, grid = scanOf(volume)  # Slicer rounds the origin, which in bfloat16 can change a few voxels
+    result, expected = apply(), voxels(maxfac.mandible(grid.image(array)))
     assert set(modelsOf(result)) == {"mandible", "lower_teeth"}
     for value, key in enumerate(("mandible", "lower_teeth"), 1):
         assert np.array_equal(slicer.util.arrayFromSegmentBinaryLabelmap(result, key, volume) > 0, expected == value)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from maxfac import __version__
-from maxfac.cli import compare, demo, follow, measure, models, prepare, segment, texture, train
+from maxfac.cli import batch, case, compare, demo, follow, measure, models, prepare, retrain, segment, texture, train
 from maxfac.errors import explain
 
 
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"maxfac {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (segment, texture, follow, measure, compare, models, demo, train, prepare):
+    for module in (segment, texture, follow, measure, compare, case, batch, models, demo, train, retrain, prepare):
         module.register(commands)
     options = parser.parse_args(arguments)
     try:

@@ -16,9 +16,12 @@ def register(commands: Commands) -> None:
         "--ends-mm", type=float, default=0.0, metavar="MM", help="leave out this much at each end of a bone"
     )
     parser.add_argument("--ignore", type=int, metavar="VALUE", help="leave out voxels with this value in the reference")
+    parser.add_argument("--deviation", action="store_true", help="add the signed deviation between the surfaces")
+    parser.add_argument("--maps", type=Path, metavar="DIR", help="also write the deviation as coloured PLY files")
     parser.set_defaults(run=_run)
 
 
 def _run(options: argparse.Namespace) -> None:
-    scores = maxfac.compare(options.labels, options.reference, ends_mm=options.ends_mm, ignore=options.ignore)
+    passed = {name: getattr(options, name) for name in ("ends_mm", "ignore", "deviation", "maps")}
+    scores = maxfac.compare(options.labels, options.reference, **passed)
     print(json.dumps(scores, indent=2))

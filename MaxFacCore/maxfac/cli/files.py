@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     import SimpleITK as sitk
 
 
-def checked_scan(options: argparse.Namespace) -> sitk.Image:
-    """The scan, once it is clear that the output can hold a result on its grid and replaces no input."""
+def check_outputs(options: argparse.Namespace) -> None:
+    """The output must be able to hold labels, and must replace no input."""
     from maxfac.imaging.files import check_label_path
 
     check_label_path(options.output)
@@ -29,6 +29,13 @@ def checked_scan(options: argparse.Namespace) -> sitk.Image:
             and options.output.samefile(path)
         ):
             raise MaxFacError(f"The output would overwrite the {name.replace('_', ' ')}. Give it another name.")
+
+
+def checked_scan(options: argparse.Namespace) -> sitk.Image:
+    """The scan, once it is clear that the output can hold a result on its grid."""
+    from maxfac.imaging.files import check_label_path
+
+    check_outputs(options)
     scan = maxfac.read_scan(options.scan)
     check_label_path(options.output, scan)
     return scan
@@ -54,7 +61,9 @@ def save_result(labels: sitk.Image, output: Path, stl: Path | None) -> None:
     if record.figures:
         print(json.dumps(record.figures, indent=2))
         return
-    unit, mm3 = ("mm3", 1) if record.job == "ecr" else ("ml", 1000)
+    unit, mm3 = record.unit
     for structure, volume in volumes.items():
         print(f"{structure.name}: label {structure.value}, {volume / mm3:.1f} {unit}")
+    for place in record.places:
+        print(f"Check at {','.join(f'{mm:g}' for mm in place['point'])}: {place['reason']}")
     print(*credits_for(record.model), f"Model {record.model}, on {record.device}", sep="\n")

@@ -1,4 +1,4 @@
-"""`maxfac models`: the nnU-Net models in the cache, and putting one there."""
+"""`maxfac models`: the models in the cache, and putting an nnU-Net there."""
 
 import argparse
 from pathlib import Path
@@ -6,11 +6,12 @@ from pathlib import Path
 import maxfac
 from maxfac.cli.options import Commands
 from maxfac.cli.progress import terminal_progress
-from maxfac.networks.published import PUBLISHED, cache, installed
+from maxfac.networks.cache import cache, installed
+from maxfac.networks.published import PUBLISHED
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("models", help="list, download or import nnU-Net models")
+    parser = commands.add_parser("models", help="list the named models, or download or import an nnU-Net")
     parser.set_defaults(run=_list)
     actions = parser.add_subparsers(metavar="ACTION")
     actions.add_parser("list", help="what is published and what is installed")

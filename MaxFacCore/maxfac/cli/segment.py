@@ -4,6 +4,7 @@ import argparse
 from concurrent.futures import ThreadPoolExecutor, wait
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import maxfac
 from maxfac.choices import NUMBERS
@@ -15,53 +16,61 @@ _REFUSAL_S = 0.4
 """A file that is refused from its header is refused by then."""
 
 
+JOBS = {
+    "mandible": ("segment the mandible (1) and the lower teeth (2) in a cone-beam CT or a head CT", ("roi", "prior")),
+    "bone": ("segment all bone and teeth (1) in a cone-beam CT or a head CT", ("roi", "cutoff", "resolution")),
+    "dental": ("segment skull (1), mandible (2), upper (3) and lower teeth (4) and canal (5) by an nnU-Net", ("roi",)),
+    "fibula": ("segment the left (1) and right (2) fibula in a leg CT", ("roi", "approach", "side", "postprocess")),
+    "ecr": (
+        "segment resorption in one tooth: radiolucent (1) and calcified (2) lesion, and pulp (3)",
+        ("tooth", "point", "method", "with_tooth", "engine"),
+    ),
+    "nnunet": ("run an nnU-Net v2 model as nnU-Net would, without mirroring, and give its own labels", ("folds",)),
+}
+"""What each does, and its own options."""
+_CHOICES = {
+    "resolution": "auto averages voxels finer than 0.4 mm; scan keeps them",
+    "approach": "find each leg's fibula on its own, or both at once",
+    "side": "the side of a single leg, if its anatomy leaves that unclear",
+    "postprocess": "paper erodes and smooths, which shrinks the bone",
+    "method": "paper is the published recipe of texture and SVM",
+    "engine": "what computes the paper's texture",
+}
+
+
 def register(commands: Commands) -> None:
-    text = "segment the mandible (1) and the lower teeth (2) in a cone-beam CT or a head CT"
-    parser = _add_job(commands, "mandible", text, ("roi", "prior"))
-    parser.add_argument("--prior", type=Path, metavar="FILE", help="from maxfac mean-shape (default: the model's)")
-
-    text = "segment all bone and teeth (1) in a cone-beam CT or a head CT"
-    parser = _add_job(commands, "bone", text, ("roi", "cutoff", "resolution"))
-    text = "the probability above which a voxel is bone (default: %(default)s)"
-    parser.add_argument("--cutoff", type=float, default=NUMBERS["cutoff"].default, help=text)
-    add_choice(parser, "resolution", "auto averages voxels finer than 0.4 mm; scan keeps them")
-
-    text = "segment skull (1), mandible (2), upper (3) and lower teeth (4) and canal (5) with DentalSegmentator"
-    _add_job(commands, "dental", text, ("roi",))
-
-    text = "segment the left (1) and right (2) fibula in a leg CT"
-    parser = _add_job(commands, "fibula", text, ("roi", "approach", "side", "postprocess"))
-    add_choice(parser, "approach", "find each leg's fibula on its own, or both at once")
-    add_choice(parser, "side", "the side of a single leg, if its anatomy leaves that unclear")
-    add_choice(parser, "postprocess", "paper erodes and smooths, which shrinks the bone")
-
-    text = "segment resorption in one tooth: radiolucent (1) and calcified (2) lesion, and pulp (3)"
-    parser = _add_job(commands, "ecr", text, ("tooth", "point", "method", "with_tooth", "engine"))
-    parser.add_argument("--tooth", type=Path, metavar="MASK", help="the tooth's segment")
-    add_point(parser, "point", "a place in the tooth")
-    add_choice(parser, "method", "paper is the published recipe of texture and SVM")
-    parser.add_argument("--with-tooth", action="store_true", help="add the rest of the tooth (4), to measure or follow")
-    add_choice(parser, "engine", "what computes the paper's texture")
-
-    text = "run an nnU-Net v2 model as nnU-Net would, without mirroring, and give its own labels"
-    parser = _add_job(commands, "nnunet", text, ("folds",))
-    parser.add_argument("--folds", nargs="+", metavar="FOLD", help="numbers, or all (default: every numbered fold)")
+    for job, (text, own) in JOBS.items():
+        parser = commands.add_parser(job, help=text)
+        parser.add_argument("scan", type=Path, metavar="SCAN", help="NIfTI, NRRD, MetaImage or a DICOM folder")
+        add_outputs(parser)
+        add_job_options(parser, job, own)
+        parser.set_defaults(run=_run, job=job)
 
 
-def _add_job(commands: Commands, job: str, text: str, own: tuple[str, ...]) -> argparse.ArgumentParser:
-    """`own` names the job's further options. The caller adds them, except for the region of interest."""
-    parser = commands.add_parser(job, help=text)
-    parser.add_argument("scan", type=Path, metavar="SCAN", help="NIfTI, NRRD, MetaImage or a DICOM folder")
-    add_outputs(parser)
-    text = "a model's folder, or the name of an nnU-Net model in maxfac models"
+def add_job_options(parser: argparse.ArgumentParser, job: str, names: tuple[str, ...]) -> None:
+    text = "a model's folder, or its name in maxfac models"
     parser.add_argument("--model", type=Path, required=job == "nnunet", metavar="NAME_OR_FOLDER", help=text)
-    if "roi" in own:
-        parser.add_argument(
-            "--roi", type=_corners, metavar="L,P,S,L,P,S", help="keep to the box between two corners, in mm"
-        )
+    others: dict[str, dict[str, Any]] = {
+        "roi": {"type": _corners, "metavar": "L,P,S,L,P,S", "help": "keep to the box between two corners, in mm"},
+        "prior": {"type": Path, "metavar": "FILE", "help": "from maxfac mean-shape (default: the model's)"},
+        "cutoff": {
+            "type": float,
+            "default": NUMBERS["cutoff"].default,
+            "help": "the probability above which a voxel is bone (default: %(default)s)",
+        },
+        "tooth": {"type": Path, "metavar": "MASK", "help": "the tooth's segment"},
+        "with_tooth": {"action": "store_true", "help": "add the rest of the tooth (4), to measure or follow"},
+        "folds": {"nargs": "+", "metavar": "FOLD", "help": "numbers, or all (default: every numbered fold)"},
+    }
+    for name in names:
+        if name in _CHOICES:
+            add_choice(parser, name, _CHOICES[name])
+        elif name == "point":
+            add_point(parser, name, "a place in the tooth")
+        else:
+            parser.add_argument(f"--{name.replace('_', '-')}", **others[name])
     add_hardware(parser)
-    parser.set_defaults(run=_run, job=job, passed=("model", "device", "precision", *own))
-    return parser
+    parser.set_defaults(passed=("model", "device", "precision", *names))
 
 
 def _corners(text: str) -> list[list[float]]:

@@ -8,14 +8,22 @@ import SimpleITK as sitk
 from maxfac.errors import MaxFacError
 from maxfac.imaging.limits import MIN_SLICES, check_size
 
+Stack = tuple[tuple[str, ...], tuple[tuple[int, ...], tuple[float, ...]]]
+"""The files, and the size and rough spacing."""
 _POSITION = "0020|0032"
 
 
-def read_dicom(folder: Path) -> sitk.Image:
-    """The folder's only 3D series. Scouts and reports beside it are passed over."""
+def series_in(folder: Path) -> dict[str, Stack]:
+    """The 3D series, by their UIDs. Scouts and reports beside them are passed over."""
+    reader = sitk.ImageSeriesReader
+    every = {uid: reader.GetGDCMSeriesFileNames(str(folder), uid) for uid in reader.GetGDCMSeriesIDs(str(folder))}
+    return {uid: (files, found) for uid, files in every.items() if (found := _size(files))}
+
+
+def read_dicom(folder: Path, series: str | None = None) -> sitk.Image:
+    """The series with this UID, or the only one."""
     reader = sitk.ImageSeriesReader()
-    every = [reader.GetGDCMSeriesFileNames(str(folder), uid) for uid in reader.GetGDCMSeriesIDs(str(folder))]
-    stacks = [(files, found) for files in every if (found := _size(files))]
+    stacks = [stack for uid, stack in series_in(folder).items() if series in (None, uid)]
     if len(stacks) != 1:
         raise MaxFacError(
             f"The folder holds {len(stacks)} DICOM series that are 3D scans. Give a folder with exactly one, "

@@ -15,21 +15,21 @@ from maxfac.imaging.dicom import read_dicom
 from maxfac.imaging.grid import Grid
 from maxfac.imaging.labels import Record, masks_of
 from maxfac.imaging.limits import check_size
-from maxfac.structures import Structure
+from maxfac.structures import STRUCTURES, Structure, job_with
 
 LABEL_ENDINGS = (".nii.gz", ".nii", ".nrrd")
 
 
-def read_scan(path: str | Path, *, layers: bool = False) -> sitk.Image:
+def read_scan(path: str | Path, *, layers: bool = False, series: str | None = None) -> sitk.Image:
     """Read NIfTI, NRRD, MetaImage or a DICOM folder. An oversized file is refused from its header.
 
-    `layers` admits several values a voxel, as a segmentation has whose segments overlap.
+    `layers` admits several values a voxel, as a segmentation has whose segments overlap. `series` is a DICOM UID.
     """
     path = Path(path)
     if not path.exists():
         raise MaxFacError("There is no such file or folder. Check the path.")
     try:
-        return read_dicom(path) if path.is_dir() else _read_file(path, layers)
+        return read_dicom(path, series) if path.is_dir() else _read_file(path, layers)
     except RuntimeError as error:
         raise MaxFacError(
             "The scan cannot be read: it is damaged, cut short, or not NIfTI, NRRD, MetaImage or DICOM. "
@@ -45,8 +45,13 @@ def image_of(given: sitk.Image | str | Path) -> sitk.Image:
     return given
 
 
-def labels_of(given: sitk.Image | str | Path, structures: Sequence[Structure] = ()) -> sitk.Image:
-    """A label image. Slicer may save segments in layers and with other values, so they are recognised by their IDs."""
+def labels_of(
+    given: sitk.Image | str | Path, structures: Sequence[Structure] = (), *, by_name: bool = False
+) -> sitk.Image:
+    """A label image. Slicer may save segments in layers and with other values, so they are recognised by their IDs.
+
+    With `by_name` and no structures, they are those of whichever job made the segments.
+    """
     if isinstance(given, sitk.Image) or not Path(given).name.endswith(".seg.nrrd"):
         return image_of(given)
     stored = read_scan(given, layers=True)
@@ -56,6 +61,7 @@ def labels_of(given: sitk.Image | str | Path, structures: Sequence[Structure] = 
         for key in stored.GetMetaDataKeys()
         if re.fullmatch(r"Segment\d+_ID", key)
     }
+    structures = structures or STRUCTURES.get(job_with(prefixes) or "", ()) * by_name
     known = [structure for structure in reversed(structures) if structure.key in prefixes]
     labels = np.zeros(layers.shape[:3], np.uint8) if known else layers.max(axis=-1)
     for structure in known:
@@ -119,10 +125,14 @@ def write_result(labels: sitk.Image, path: Path) -> None:
         for key, value in _segment_header(labels).items():
             labels.SetMetaData(key, value)
     with replacing(path) as scratch:
-        try:
-            sitk.WriteImage(labels, str(scratch), useCompression=True, compressionLevel=1)
-        except RuntimeError as error:
-            raise MaxFacError("The result could not be written. Check the disk's free space.") from error
+        write_image(labels, scratch)
+
+
+def write_image(image: sitk.Image, path: Path) -> None:
+    try:
+        sitk.WriteImage(image, str(path), useCompression=True, compressionLevel=1)
+    except RuntimeError as error:
+        raise MaxFacError("The result could not be written. Check the disk's free space.") from error
 
 
 def _segment_header(labels: sitk.Image) -> dict[str, str]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from maxfac.imaging.grid import Box, Grid, bounding_box
-from maxfac.structures import STRUCTURES, Structure, named
+from maxfac.structures import STRUCTURES, TOOTH_JOBS, Structure, named
 
 if TYPE_CHECKING:
     import SimpleITK as sitk
@@ -33,13 +33,25 @@ class Record:
     names: dict[str, str] = field(default_factory=dict)
     """By label value, where the model decides what the labels are."""
 
+    places: list[dict[str, Any]] = field(default_factory=list)
+    """Where to look first: a `point` in LPS millimetres, and the `reason`."""
+
+    @property
+    def unit(self) -> tuple[str, int]:
+        """Of volumes, and its cubic millimetres."""
+        return ("mm3", 1) if self.job in TOOTH_JOBS else ("ml", 1000)
+
     @property
     def structures(self) -> Sequence[Structure]:
         return STRUCTURES.get(self.job) or named({int(value): name for value, name in self.names.items()})
 
     def attach(self, labels: sitk.Image) -> sitk.Image:
-        labels.SetMetaData(_KEY, json.dumps(asdict(self)))
+        """Store it, and log its notices."""
         self.warn()
+        return self.store(labels)
+
+    def store(self, labels: sitk.Image) -> sitk.Image:
+        labels.SetMetaData(_KEY, json.dumps(asdict(self)))
         return labels
 
     def warn(self) -> None:
@@ -49,6 +61,10 @@ class Record:
     @classmethod
     def of(cls, labels: sitk.Image) -> Record:
         return cls(**json.loads(labels.GetMetaData(_KEY)))
+
+    @classmethod
+    def in_header(cls, header: dict[str, str]) -> Record | None:
+        return cls(**json.loads(header[_KEY])) if _KEY in header else None
 
     def segment_tags(self) -> dict[str, str]:
         """Tags outlive a `.seg.nrrd` file, which drops a node's attributes. Slicer cuts a value at the first `|`."""

@@ -1,16 +1,19 @@
 """Dice and surface distances, as MONAI defines them."""
 
+from __future__ import annotations
+
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import SimpleITK as sitk
-from scipy import ndimage
-from scipy.spatial import KDTree
 
+from maxfac.choices import check_choices
 from maxfac.errors import MaxFacError
-from maxfac.imaging.files import image_of
 from maxfac.imaging.grid import Grid, bounding_box, long_axis
+
+if TYPE_CHECKING:  # Slicer imports this file as it starts
+    import SimpleITK as sitk
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,9 @@ def score(
 
     Borders are found before anything is left out, so the cuts add no surfaces that agree for free.
     """
+    from scipy import ndimage
+    from scipy.spatial import KDTree
+
     if not mask.any() or not reference.any():
         return Scores(float(mask.any() == reference.any()), None, None)
     box = bounding_box(mask | reference, 1)
@@ -61,9 +67,19 @@ def compare(
     *,
     ends_mm: float = 0.0,
     ignore: int | None = None,
+    deviation: bool = False,
+    maps: str | Path | None = None,
 ) -> dict[int, dict[str, float | None]]:
-    """Scores by label value. Voxels where the reference is `ignore` are left out."""
-    labels, reference = image_of(labels), image_of(reference)
+    """Scores by label value. Voxels where the reference is `ignore` are left out.
+
+    `deviation` adds the signed deviation between the whole surfaces; so does `maps`, a folder for it as coloured PLY.
+    """
+    import SimpleITK as sitk
+
+    from maxfac.imaging.files import labels_of
+
+    check_choices(ends_mm=ends_mm)
+    labels, reference = labels_of(labels, by_name=True), labels_of(reference, by_name=True)
     grid = Grid.of(reference)
     if labels.GetSize() != grid.size or not np.allclose(Grid.of(labels).corners, grid.corners, atol=0.01):
         labels = sitk.Resample(labels, reference, sitk.Transform(), sitk.sitkNearestNeighbor)
@@ -72,8 +88,16 @@ def compare(
     if len(values) > 255 or (values % 1).any():
         raise MaxFacError("One of the images is a scan, not a label image. Compare two label images.")
     ignored = None if ignore is None else theirs == ignore
-    return {
-        int(value): asdict(score(ours == value, theirs == value, grid, ends_mm=ends_mm, ignored=ignored))
-        for value in values
-        if value != ignore
-    }
+    found = {}
+    for value in (int(value) for value in values if value != ignore):
+        masks = ours == value, theirs == value
+        found[value] = asdict(score(*masks, grid, ends_mm=ends_mm, ignored=ignored))
+        if (deviation or maps) and all(mask.any() for mask in masks):
+            from maxfac.imaging.deviation import deviations, summary, write_map
+            from maxfac.imaging.surfaces import surface_of
+
+            surface, other = (surface_of(mask, grid) for mask in masks)
+            found[value] |= summary(surface, offsets := deviations(surface, other))
+            if maps:
+                write_map(surface, offsets, Path(maps) / f"deviation_{value}.ply")
+    return found

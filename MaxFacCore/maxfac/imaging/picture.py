@@ -9,7 +9,7 @@ from maxfac.imaging.grid import Grid, resample
 from maxfac.imaging.labels import Record, masks_of
 from maxfac.imaging.scan import DARKEST_HU, Scan
 from maxfac.imaging.surfaces import Surface, surface_of
-from maxfac.structures import HARD_TISSUE, Structure
+from maxfac.structures import HARD_TISSUE, TOOTH_JOBS, Structure
 
 _HEIGHT = 720
 _WINDOW_HU = (-300, 1300)
@@ -25,7 +25,7 @@ def picture(image: sitk.Image, labels: sitk.Image) -> Image.Image:
     """Planes through the middle of the first structure that is present, and all of them seen from the front."""
     grid, found = masks_of(labels)
     masks = dict(found)
-    scan = None if Record.of(labels).job == "ecr" else Scan(image)  # a small field cannot be calibrated
+    scan = None if Record.of(labels).job in TOOTH_JOBS else Scan(image)  # a small field cannot be calibrated
     margin = 20 if scan else 4
     window = _WINDOW_HU if scan else np.percentile(sitk.GetArrayViewFromImage(image), (1, 99.5))
     points = grid.points_of(next(iter(masks.values())))
@@ -57,7 +57,9 @@ def picture(image: sitk.Image, labels: sitk.Image) -> Image.Image:
         (
             "3D, from the front",
             "RL",
-            _front_view({s: surface_of(mask, grid) for s, mask in masks.items() if s != HARD_TISSUE}, margin),
+            _front_view(
+                {s: surface_of(mask, grid) for s, mask in masks.items() if s != HARD_TISSUE or len(masks) == 1}, margin
+            ),
         )
     )
 

@@ -24,11 +24,11 @@ def averaged_near(image: sitk.Image, grid: Grid) -> sitk.Image:
 class Scan:
     """Checks and calibrates an image. It is copied only if it has padding that would not pass for air."""
 
-    def __init__(self, image: sitk.Image, *, head: bool = False) -> None:
+    def __init__(self, image: sitk.Image, *, head: bool = False, calibration: Calibration | None = None) -> None:
         check_size(image.GetSize(), image.GetSpacing(), image.GetNumberOfComponentsPerPixel())
         self._image = image
         self.grid = Grid.of(image)
-        self.calibration = calibrate(sitk.GetArrayViewFromImage(image), head=head)
+        self.calibration = calibration or calibrate(sitk.GetArrayViewFromImage(image), head=head)
         if head:
             self._blank_padding()
 

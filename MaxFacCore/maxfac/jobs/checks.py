@@ -28,12 +28,12 @@ def confirm_bone(inside: np.ndarray, grid: Grid, scan: Scan) -> None:
         raise MaxFacError("What was found does not look like bone. Check that the scan is a CT or cone-beam CT.")
 
 
-def cuts(points: np.ndarray, scan: Scan, region: Region | None) -> dict[str, bool]:
-    """Whether a bone that holds these points reaches the edge of the scan, and of the region of interest."""
+def cuts(points: np.ndarray, scan: Scan, region: Region | None) -> dict[str, np.ndarray]:
+    """Those of a bone's points that lie at the edge of the scan, and of the region of interest."""
     reach = scan.grid.spacing.max()
     return {
-        CUT_BY_SCAN: bool((Region.covered_by(scan.grid).depth_mm(points) < 0.6 * reach).any()),
-        "is cut off by the region of interest": region is not None and bool((region.depth_mm(points) < reach).any()),
+        CUT_BY_SCAN: points[Region.covered_by(scan.grid).depth_mm(points) < 0.6 * reach],
+        "is cut off by the region of interest": points[region.depth_mm(points) < reach] if region else points[:0],
     }
 
 

@@ -65,7 +65,7 @@ def _cpu_has_bfloat16() -> bool:
 @cache
 def _trial_seconds(device: Device) -> float | None:
     """The best of a few runs of the networks' operations, or None if they fail or give the wrong sum."""
-    side = 24 if device.kind == "cpu" else 96
+    side = 32 if device.kind == "cpu" else 96  # on less, torch takes a slow path for float32
     try:
         x, kernel = (
             torch.ones(shape, device=device.kind, dtype=device.dtype).contiguous(memory_format=device.layout)

@@ -13,9 +13,10 @@ from typing import IO
 
 from maxfac.atomic import replacing
 from maxfac.errors import MaxFacError
+from maxfac.networks.cache import cache, checked_name, new_model_folder
 from maxfac.networks.nnunet.checkpoint import read_weights
 from maxfac.networks.nnunet.folder import NnUNet
-from maxfac.networks.published import PUBLISHED, cache, recognised
+from maxfac.networks.published import PUBLISHED, recognised
 from maxfac.progress import Listener, Progress
 
 _MOST_BYTES = 10_000_000_000
@@ -74,9 +75,9 @@ def _install(file: IO[bytes], name: str | None, otherwise: str, progress: Progre
     try:
         with zipfile.ZipFile(file) as archive:
             root, members = _contents(archive)
-            name = (name or recognised(root) or otherwise).lower()
-            if not re.fullmatch(r"\w[\w-]{0,99}", name):
-                raise MaxFacError("A model's name may have only letters, digits, - and _. Give it another name.")
+            name = checked_name(name or recognised(root) or otherwise)
+            if name not in PUBLISHED:  # a published model can be fetched again, but the user's own perhaps not
+                new_model_folder(name)
             _verify(file, name, root)
             with replacing(cache() / name) as fresh:
                 for done, (place, member) in enumerate(members.items(), 1):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from maxfac.atomic import replacing
 from maxfac.errors import MaxFacError
+from maxfac.networks.cache import folder_of
 
 if TYPE_CHECKING:
     from torch import nn
@@ -27,8 +28,8 @@ class Model:
 
     @classmethod
     def open(cls, job: str, folder: str | Path | None = None) -> Model:
-        """The model in `folder`, or without one the model that ships for the job."""
-        path = Path(folder) if folder else SHIPPED / job
+        """The model in `folder` or of that name, or without one the model that ships for the job."""
+        path = folder_of(folder) if folder else SHIPPED / job
         try:
             card = json.loads((path / "card.json").read_text(encoding="utf-8"))
             version, made_for, _, _ = (card[key] for key in ("format", "job", "name", "networks"))
@@ -52,6 +53,11 @@ class Model:
         if name not in self.card["networks"]:
             raise MaxFacError(f"The model has no {name} network. Train it, or choose another model.")
         return self.card["networks"][name]
+
+    def fingerprint(self, name: str) -> str:
+        """Changes with a network's entry, and with any file of the model."""
+        files = sorted([*self.folder.glob("*.*"), *self.folder.glob("fold_*/*.pth")])
+        return repr((self.folder.absolute(), self.entry(name), [(path, path.stat().st_mtime_ns) for path in files]))
 
     def file(self, name: str, sha256: str) -> Path:
         """A file of the folder, checked against the card."""
@@ -104,5 +110,9 @@ def save_part(file: Path, data: bytes, header: dict[str, Any], entry: dict[str, 
     started = (folder / "card.json").exists()
     card = Model.open(header["job"], folder).card if started else {"format": FORMAT, **header, "networks": {}}
     card["networks"][name] = {**entry, "sha256": hashlib.sha256(data).hexdigest()}
+    save_card(folder, card)
+
+
+def save_card(folder: Path, card: dict[str, Any]) -> None:
     with replacing(folder / "card.json") as path:
         path.write_text(json.dumps(card, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -1,8 +1,6 @@
-"""Other groups' models that MaxFac can fetch and run, and where they are kept."""
+"""Other groups' models that MaxFac can fetch and run."""
 
-import os
 from dataclasses import dataclass
-from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -50,20 +48,6 @@ PUBLISHED = {
         ("fibula",),
     ),
 }
-
-
-def cache() -> Path:
-    """Slicer and the command line share it."""
-    return Path(os.environ.get("MAXFAC_MODELS") or Path.home() / ".cache" / "maxfac" / "models")
-
-
-def installed() -> list[str]:
-    return sorted(plans.parent.name for plans in cache().glob("[!.]*/plans.json"))
-
-
-def is_name(model: str | Path | None) -> bool:
-    """Whether a model was given by name. A folder of that name comes first."""
-    return str(model).lower() in (*PUBLISHED, *installed()) and not Path(str(model)).is_dir()
 
 
 def recognised(*names: str) -> str | None:

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -28,7 +30,7 @@ class Runtime(Generic[_Kind]):
         self.model = model
         self.device, self.notices = choose_device(device, precision)
         self._precision = precision
-        self._ready: dict[tuple[str, Device], torch.nn.Module] = {}
+        self._ready: dict[str, torch.nn.Module] = {}
 
     def beside(self, model: _Other) -> "Runtime[_Other]":
         """For a second model of the same job, which shares the notices."""
@@ -69,18 +71,31 @@ class Runtime(Generic[_Kind]):
 
     def _forward(self, name: str, tile: np.ndarray) -> np.ndarray:
         device = self.device
-        if (name, device) not in self._ready:
-            network = self.model.network(name).eval()
-            for block in [module for module in network.modules() if isinstance(module, Convolution)]:
-                block.fuse()
-            device.hold(network.to(device.dtype))
-            self._ready[name, device] = network
+        if name not in self._ready:
+            self._ready[name] = _loaded(_Weights(self.model.fingerprint(name), name, self.model), device)
         with torch.inference_mode():
             x = to_tensor(tile)[None].to(device.kind, device.dtype, memory_format=device.layout)
-            logits = to_array(self._ready[name, device](x)[0])
+            logits = to_array(self._ready[name](x)[0])
         if not np.isfinite(logits).all():
             raise RuntimeError("the network's output is not finite")
         return logits
+
+
+@dataclass(frozen=True)
+class _Weights:
+    fingerprint: str
+    name: str
+    model: Model = field(compare=False)
+
+
+@lru_cache(maxsize=8)
+def _loaded(weights: _Weights, device: Device) -> torch.nn.Module:
+    """Kept for the next scan of a batch, or the next Apply."""
+    network = weights.model.network(weights.name).eval()
+    for block in [module for module in network.modules() if isinstance(module, Convolution)]:
+        block.fuse()
+    device.hold(network.to(device.dtype))
+    return network
 
 
 def _tiles(shape: tuple[int, ...], stride: int) -> list[Box]:

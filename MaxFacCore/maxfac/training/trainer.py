@@ -18,6 +18,7 @@ from maxfac.networks.devices import Device
 from maxfac.training.losses import LOSSES
 from maxfac.training.muon import Muon
 
+Weights = dict[str, torch.Tensor]
 Batch = tuple[torch.Tensor, torch.Tensor]
 Batches = Callable[[np.random.Generator], Batch]
 """Draws inputs and targets. All its randomness must come from the generator, or a resumed run would differ."""
@@ -41,10 +42,12 @@ class Schedule:
     settled_share: float = 0.25
     """In this last share of the steps, batch normalisation uses its running means, as it will at inference."""
     patience: int | None = None
-    """Stop after this many epochs without a lower validation loss."""
+    """Stop after this many epochs without a lower validation loss, and keep the weights that had the lowest."""
     optimiser: str = "adam"
     echoes: int = 1
     """Each batch serves this many steps, turned anew, where simulating one costs more than learning from it."""
+    epoch_steps: int | None = None
+    """In place of `EPOCH_STEPS`."""
     batches: str = ""
     """What else decides the batches. A run is resumed only if it is the same."""
 
@@ -63,12 +66,13 @@ def train(
     report: Callable[[int, float], None] = lambda step, loss: None,
     every: int = 100,
     validation: Batches | None = None,
+    validated: Callable[[int, float], None] = lambda step, loss: None,
 ) -> None:
     """Train in place. Every so many steps the checkpoint is written and the mean loss reported."""
     device.hold(network)
     kind = {"adam": torch.optim.AdamW, "muon": Muon}[schedule.optimiser]
     optimiser = kind(network.parameters(), betas=(0.9, 0.99), weight_decay=schedule.weight_decay)
-    first, scores = _restore(checkpoint, network, optimiser, schedule) if checkpoint.exists() else (0, [])
+    first, scores, best = _restore(checkpoint, network, optimiser, schedule) if checkpoint.exists() else (0, [], {})
     norms = [module for module in network.modules() if isinstance(module, nn.modules.batchnorm._BatchNorm)]
     losses = []
     drawn_for = lru_cache(_ECHO_STEPS * (schedule.echoes > 1))(
@@ -88,14 +92,19 @@ def train(
         nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
         optimiser.step()
         losses.append(loss.item())
-        if validation and (step + 1) % EPOCH_STEPS == 0:
+        if validation and (step + 1) % (schedule.epoch_steps or EPOCH_STEPS) == 0:
             with torch.no_grad():
                 drawn = (validation(np.random.default_rng(n)) for n in range(_VALIDATION_BATCHES))
                 scores.append(sum(_loss(network.eval(), *batch, schedule, device).item() for batch in drawn))
+            if scores[-1] == min(scores):
+                best = {key: value.clone() for key, value in network.state_dict().items()}
+            validated(step + 1, scores[-1] / _VALIDATION_BATCHES)
         if (step + 1) % every == 0 or step + 1 == schedule.steps:
-            _save(checkpoint, network, optimiser, schedule, step + 1, scores)
+            _save(checkpoint, network, optimiser, schedule, step + 1, scores, best)
             report(step + 1, float(np.mean(losses)))
             losses.clear()
+    if best:
+        network.load_state_dict(best)
     network.eval()
 
 
@@ -116,9 +125,16 @@ def _loss(
 
 
 def _save(
-    path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule, step: int, scores: list[float]
+    path: Path,
+    network: nn.Module,
+    optimiser: torch.optim.Optimizer,
+    schedule: Schedule,
+    step: int,
+    scores: list[float],
+    best: Weights,
 ) -> None:
     tensors = {f"network/{key}": value for key, value in network.state_dict().items()}
+    tensors |= {f"best/{key}": value for key, value in best.items()}
     for index, moments in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser/{index}/{key}": value for key, value in moments.items()}
     with replacing(path) as scratch:
@@ -131,8 +147,8 @@ def _save(
 
 def _restore(
     path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule
-) -> tuple[int, list[float]]:
-    """The step to go on from, and the validation losses so far."""
+) -> tuple[int, list[float], Weights]:
+    """The step to go on from, the validation losses so far, and the weights that had the lowest."""
     with safetensors.safe_open(path, "pt") as file:
         notes, stored = file.metadata(), file.keys()
         if replace(schedule, **json.loads(notes["schedule"])) != schedule:
@@ -148,4 +164,5 @@ def _restore(
                     optimiser.state[parameter][key] = torch.empty_like(value if key == "step" else parameter).copy_(
                         value
                     )
-    return int(notes["step"]), json.loads(notes.get("validation", "[]"))
+        best = {key.removeprefix("best/"): file.get_tensor(key) for key in stored if key.startswith("best/")}
+    return int(notes["step"]), json.loads(notes.get("validation", "[]")), best

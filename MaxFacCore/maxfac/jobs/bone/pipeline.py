@@ -16,11 +16,12 @@ from maxfac.imaging.files import image_of
 from maxfac.imaging.grid import Grid
 from maxfac.imaging.labels import Record
 from maxfac.imaging.masks import drop_specks
-from maxfac.imaging.painting import paint
+from maxfac.imaging.painting import LEVELS_PER_LOGIT, paint
 from maxfac.imaging.region import Region
 from maxfac.imaging.scan import Scan
 from maxfac.jobs.bone.slices import bone_logits, slice_grid
 from maxfac.jobs.checks import calibration_notices, confirm_bone
+from maxfac.jobs.places import doubts, metal_places
 from maxfac.jobs.verdict import bone_points, consult, require
 from maxfac.networks.nnunet.folder import NnUNet, choose_models
 from maxfac.networks.runtime import Runtime
@@ -82,8 +83,11 @@ def bone(
     notices = calibration_notices(scan) + runtime.notices
     if (coarsest := scan.grid.spacing.max()) > _COARSE_MM:
         notices.insert(0, f"With voxels of up to {coarsest:.1f} mm, thin bone has holes and the surface is less exact.")
+    places = metal_places(scan, grid) + doubts(logits, grid, "bone", LEVELS_PER_LOGIT)
     options = {} if trained else {"cutoff": f"{cutoff:g}", "resolution": resolution}
-    record = Record("bone", maxfac.__version__, runtime.model.identity, str(runtime.device), options, notices)
+    record = Record(
+        "bone", maxfac.__version__, runtime.model.identity, str(runtime.device), options, notices, places=places
+    )
     result = record.attach(scan.grid.image(labels))
     whole.part(1, 1, "Done")
     return result

@@ -13,10 +13,11 @@ from maxfac.imaging.files import image_of
 from maxfac.imaging.grid import bounding_box
 from maxfac.imaging.labels import Record
 from maxfac.imaging.masks import drop_specks
-from maxfac.imaging.painting import paint
+from maxfac.imaging.painting import LEVELS_PER_LOGIT, paint
 from maxfac.imaging.region import Region
 from maxfac.imaging.scan import Scan
 from maxfac.jobs.checks import calibration_notices, confirm_bone
+from maxfac.jobs.places import doubts, metal_places
 from maxfac.jobs.verdict import bone_points, consult, require
 from maxfac.networks.nnunet.folder import NnUNet
 from maxfac.networks.runtime import Runtime
@@ -68,8 +69,9 @@ def dental(
             paint(labels, scan.grid, region.cut(steps[box], grid) if region else steps[box], grid, structure.value)
     if not labels.any():
         raise NotFoundError(_NOT_FOUND)
+    places = metal_places(scan, verdict.grid) + doubts(verdict.margins, verdict.grid, "outline", LEVELS_PER_LOGIT)
     notices = calibration_notices(scan) + runtime.notices
-    record = Record("dental", maxfac.__version__, trained.identity, str(runtime.device), {}, notices)
+    record = Record("dental", maxfac.__version__, trained.identity, str(runtime.device), {}, notices, places=places)
     result = record.attach(scan.grid.image(labels))
     whole.part(1, 1, "Done")
     return result

@@ -38,15 +38,16 @@ def locate(image: sitk.Image, point: np.ndarray, runtime: Runtime, trained: NnUN
     if Region.covered_by(scanned).depth_mm(point[None])[0] < 0:
         raise MaxFacError("The point lies outside the scan. Give it in LPS millimetres: Slicer's R and A change sign.")
     teeth = None
-    if trained:
-        teeth, progress = teeth_near(image, point, runtime.beside(trained), progress), Progress()
     limits = np.stack([scanned.corners.min(axis=0) - 1, scanned.corners.max(axis=0) + 1])
     bounds, anchors = point + _FIRST_MM * _OUTWARDS, None
     for n in range(_LOOKS):
         bounds = bounds.clip(*limits)
         grid = Grid.around(bounds, runtime.spacing_mm("locator"))
         greys, away = Greys.of(image, grid), _away_from(point, grid)
-        mask = _tooth_at(away, greys, anchors or greys.anchors_near(away < _NEAR_MM), runtime, teeth)
+        scale = anchors or greys.anchors_near(away < _NEAR_MM)
+        if trained and teeth is None:
+            teeth, progress = teeth_near(image, point, scale, runtime.beside(trained), progress), Progress()
+        mask = _tooth_at(away, greys, scale, runtime, teeth)
         progress((n + 1) / _LOOKS)
         if np.count_nonzero(mask) * grid.voxel_mm3 < _LEAST_MM3:
             raise NotFoundError("No tooth was found at the point. Put it in the tooth's dentine, near the neck.")

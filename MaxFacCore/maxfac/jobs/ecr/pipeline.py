@@ -19,6 +19,7 @@ from maxfac.jobs.ecr import paper, published
 from maxfac.jobs.ecr.locator import locate
 from maxfac.jobs.ecr.outline import Outline, outline
 from maxfac.jobs.ecr.tooth import Tooth, is_cut
+from maxfac.jobs.places import doubts
 from maxfac.jobs.verdict import require
 from maxfac.networks.models import Model
 from maxfac.networks.nnunet.folder import NnUNet, choose_models
@@ -77,8 +78,9 @@ def ecr(
         labels = paper.segment(voxels, solid, grid, paper.Classifier.of(weights), engine, last)
 
     notices = _cautions(labels, grid, scanned, found if method == "network" else None) + runtime.notices
+    places = doubts(found.lesion, found.grid, "lesion", apart_mm=6) if method == "network" else []
     models = weights.identity + (f" and {trained.identity}" if trained and drawn is None else "")
-    record = Record("ecr", maxfac.__version__, models, str(runtime.device), {"method": method}, notices)
+    record = Record("ecr", maxfac.__version__, models, str(runtime.device), {"method": method}, notices, places=places)
     result = record.attach(embedded(labels if with_tooth else labels * (labels != HARD_TISSUE.value), box, scanned))
     whole.part(1, 1, "Done")
     return result

@@ -33,13 +33,17 @@ class Fibula:
     pieces: int
 
 
-def refine(scan: Scan, seeds: Seeds, side: str, runtime: Runtime, progress: Progress) -> Fibula:
-    """Segment the bone at the first step's points. Right legs are mirrored."""
-    along = bone_axis(seeds.points)
+def bone_frame(points: np.ndarray, side: str) -> np.ndarray:
+    """Columns: lateral, behind and along. A right leg comes out mirrored."""
+    along = bone_axis(points)
     behind = np.cross(along, (1, 0, 0) if abs(along[0]) < 0.9 else (0, 0, -1))
     behind /= np.linalg.norm(behind)
-    lateral = np.cross(behind, along) * (1 if side == "left" else -1)
-    grid = Grid.around(seeds.points, runtime.spacing_mm("fine"), _MARGIN_MM, np.stack([lateral, behind, along], axis=1))
+    return np.stack([np.cross(behind, along) * (1 if side == "left" else -1), behind, along], axis=1)
+
+
+def refine(scan: Scan, seeds: Seeds, side: str, runtime: Runtime, progress: Progress) -> Fibula:
+    """Segment the bone at the first step's points."""
+    grid = Grid.around(seeds.points, runtime.spacing_mm("fine"), _MARGIN_MM, bone_frame(seeds.points, side))
     while True:
         hu = scan.hu_on(grid, None)
         logits = runtime.logits("fine", scale_hu(hu), progress)[0]

@@ -21,14 +21,14 @@ from maxfac.jobs.fibula.coarse import Overview, locate
 from maxfac.jobs.fibula.fine import Fibula, erode_and_smooth, refine
 from maxfac.jobs.fibula.legs import Leg, find_legs
 from maxfac.jobs.fibula.sides import side_notice, tell_sides
+from maxfac.jobs.places import METAL, Place, doubts, places_among, places_in
 from maxfac.jobs.seeds import Seeds
 from maxfac.jobs.verdict import require
 from maxfac.networks.nnunet.folder import choose_models
 from maxfac.networks.runtime import Runtime
 from maxfac.progress import Listener, Progress
-from maxfac.structures import LEFT_FIBULA, RIGHT_FIBULA
+from maxfac.structures import FIBULAS
 
-_STRUCTURES = {"left": LEFT_FIBULA, "right": RIGHT_FIBULA}
 _NOT_FOUND = "No fibula was found. Check that this is a CT of the lower leg which shows the tibia as well."
 _METAL_HU = 2800
 _BLANK_HU = -400
@@ -68,7 +68,8 @@ def fibula(
     sides = tell_sides(legs, overview, side)
 
     labels = np.zeros(scan.grid.shape, np.uint8)
-    notices = [f"No {other} fibula was found." for other in _STRUCTURES if other not in sides]
+    notices = [f"No {other} fibula was found." for other in FIBULAS if other not in sides]
+    places: list[Place] = []
     if trained:
         runtime = runtime.beside(trained)
         verdict = published.survey(scan, legs, runtime, whole.part(0.09, 0.95, "Outlining the fibulas"))
@@ -82,7 +83,9 @@ def fibula(
             bone = refine(scan, seeds, name, runtime, whole.part(start, end, f"Outlining the {name} fibula"))
         _confirm(bone, leg, overview, name)
         points = _paint(labels, scan, erode_and_smooth(bone) if postprocess == "paper" else bone, region, name)
-        notices += _cautions(bone, points, scan, region, name)
+        said, shown = _cautions(bone, points, scan, region, name)
+        notices += said
+        places += shown
     if not labels.any():
         raise NotFoundError(_NOT_FOUND)
     if side != "auto":
@@ -90,7 +93,13 @@ def fibula(
     notices += calibration_notices(scan)
 
     record = Record(
-        "fibula", maxfac.__version__, runtime.model.identity, str(runtime.device), options, notices + runtime.notices
+        "fibula",
+        maxfac.__version__,
+        runtime.model.identity,
+        str(runtime.device),
+        options,
+        notices + runtime.notices,
+        places=places,
     )
     result = record.attach(scan.grid.image(labels))
     whole.part(1, 1, "Done")
@@ -115,15 +124,21 @@ def _paint(labels: np.ndarray, scan: Scan, bone: Fibula, region: Region | None, 
     mask = resample(bone.grid.image(bone.logits), part, -1.0) > 0
     if region:
         mask[mask.copy()] = region.depth_mm(part.points_of(mask)) >= 0
-    labels[box][mask] = _STRUCTURES[name].value
+    labels[box][mask] = FIBULAS[name].value
     return part.points_of(mask)
 
 
-def _cautions(bone: Fibula, points: np.ndarray, scan: Scan, region: Region | None, name: str) -> list[str]:
+def _cautions(
+    bone: Fibula, points: np.ndarray, scan: Scan, region: Region | None, name: str
+) -> tuple[list[str], list[Place]]:
     within = bone.hu[bone.logits > 0]
-    found = cuts(points, scan, region) | {
+    edges, metal = cuts(points, scan, region), bone.hu > _METAL_HU
+    has_metal = np.sum(metal) * bone.grid.voxel_mm3 > 30
+    found = {text: len(some) > 0 for text, some in edges.items()} | {
         f"is in {bone.pieces} pieces: check for a fracture, an earlier harvest or a fault in the scan": bone.pieces > 1,
         "crosses blank slices, where its outline is a guess": np.sum(within < _BLANK_HU) * bone.grid.voxel_mm3 > 20,
-        "has metal on or near it: check the outline there": np.sum(bone.hu > _METAL_HU) * bone.grid.voxel_mm3 > 30,
+        "has metal on or near it: check the outline there": has_metal,
     }
-    return [f"The {name} fibula {text}." for text, applies in found.items() if applies]
+    places = [place for text, some in edges.items() for place in places_among(some, f"The {name} fibula {text}")]
+    places += places_in(metal & has_metal, bone.grid, METAL, 1) + doubts(bone.logits, bone.grid, f"{name} fibula")[:2]
+    return [f"The {name} fibula {text}." for text, applies in found.items() if applies], places

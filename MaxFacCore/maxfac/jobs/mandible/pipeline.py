@@ -23,6 +23,7 @@ from maxfac.jobs.mandible.outline import Outline, outline
 from maxfac.jobs.mandible.prior import Prior
 from maxfac.jobs.mandible.published import BY_ITSELF, needs_locating, nnunet_outline
 from maxfac.jobs.mandible.rough import rough_outline
+from maxfac.jobs.places import METAL, Place, doubts, places_among, places_in
 from maxfac.jobs.verdict import require
 from maxfac.networks.nnunet.folder import choose_models
 from maxfac.networks.runtime import Runtime
@@ -76,7 +77,8 @@ def mandible(
         second_step = rough_outline if np.median(scan.grid.spacing) > _COARSEST_PIXEL_MM else outline
         found = second_step(scan, located, runtime, step)
     _confirm(found, located)
-    notices = _cautions(found, located, scan, region) + calibration_notices(scan) + runtime.notices
+    notices, places = _cautions(found, located, scan, region)
+    notices += calibration_notices(scan) + runtime.notices
 
     labels = np.zeros(scan.grid.shape, np.uint8)
     for structure, logits in ((MANDIBLE, found.logits.max(axis=0)), (LOWER_TEETH, found.logits[1])):
@@ -84,7 +86,9 @@ def mandible(
     if not labels.any():
         raise NotFoundError("The region of interest holds no part of the mandible. Move it onto the jaw.")
     options = {"prior": "own" if prior else "model"}
-    record = Record("mandible", maxfac.__version__, runtime.model.identity, str(runtime.device), options, notices)
+    record = Record(
+        "mandible", maxfac.__version__, runtime.model.identity, str(runtime.device), options, notices, places=places
+    )
     result = record.attach(scan.grid.image(labels))
     whole.part(1, 1, "Done")
     return result
@@ -107,17 +111,18 @@ def _confirm(found: Outline, located: Located | None) -> None:
         )
 
 
-def _cautions(found: Outline, located: Located | None, scan: Scan, region: Region | None) -> list[str]:
+def _cautions(
+    found: Outline, located: Located | None, scan: Scan, region: Region | None
+) -> tuple[list[str], list[Place]]:
     jaw, spacing = found.logits[0] > 0, np.sort(scan.grid.spacing)
     sizes = np.bincount(ndimage.label(jaw)[0].ravel())[1:] * found.grid.voxel_mm3
     pieces = np.sum(sizes > 100)
     # Only metal is this bright, and only its shadow makes a tooth this dark.
     metal = (found.hu > 3050) | ((found.logits[1] > 2) & (found.hu < -400))
-    applies = cuts(found.grid.points_of(jaw), scan, region) | {
+    has_metal, edges = metal.sum() * found.grid.voxel_mm3 > 30, cuts(found.grid.points_of(jaw), scan, region)
+    applies = {text: len(points) > 0 for text, points in edges.items()} | {
         f"is in {pieces} pieces: check for a fracture, a resection or a part that was missed": pieces > 1,
-        "has metal near it: check the outline in the slices with streaks, and the crowns above all": (
-            metal.sum() * found.grid.voxel_mm3 > 30
-        ),
+        "has metal near it: check the outline in the slices with streaks, and the crowns above all": has_metal,
         "is in a closed bite: check that the lower teeth hold no part of an upper crown": _bite_is_closed(found),
         "goes on where the first step lost it: check for a missing part with a flat end": (
             located is not None and _outgrown(found, located)
@@ -133,7 +138,10 @@ def _cautions(found: Outline, located: Located | None, scan: Scan, region: Regio
     # A round field ends inside the scan's box. No bone lies this close to air that runs from top to bottom.
     void = ndimage.binary_dilation((found.hu < -850).all(axis=0), iterations=round(1.2 / found.grid.spacing[0]) or 1)
     applies[CUT_BY_SCAN] |= spacing[1] <= _COARSEST_PIXEL_MM and bool((void & jaw.any(axis=0)).any())
-    return [f"The mandible {text}." for text, holds in applies.items() if holds]
+    places = [place for text, points in edges.items() for place in places_among(points, f"The mandible {text}")]
+    places += places_in(metal & has_metal, found.grid, METAL)
+    places += doubts(found.logits.max(axis=0), found.grid, "jaw or its teeth")
+    return [f"The mandible {text}." for text, holds in applies.items() if holds], places
 
 
 def _bite_is_closed(found: Outline) -> bool:

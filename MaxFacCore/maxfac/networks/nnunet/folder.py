@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from maxfac.errors import MaxFacError
+from maxfac.networks.cache import folder_of, is_name
 from maxfac.networks.models import Model
 from maxfac.networks.nnunet.checkpoint import describe, read_weights
 from maxfac.networks.nnunet.plans import Plans
-from maxfac.networks.published import PUBLISHED, cache, is_name, recognised
+from maxfac.networks.published import PUBLISHED, recognised
 
 if TYPE_CHECKING:
     from torch import nn
@@ -34,7 +35,7 @@ class NnUNet(Model):
     def find(cls, model: str | Path, folds: Sequence[int | str] | None = None) -> NnUNet:
         """`model` is a name, the folder with `plans.json`, or one of the two folders above that."""
         key = str(model).lower() if is_name(model) else None
-        found = _configurations(cache() / key if key else Path(model))
+        found = _configurations(folder_of(model))
         if key in PUBLISHED and not found:
             raise MaxFacError(
                 f"{PUBLISHED[key].title} is not installed. Press Download under the panel's model choice, "
@@ -75,7 +76,7 @@ class NnUNet(Model):
 
 def choose_models(job: str, model: str | Path | None) -> tuple[Model, NnUNet | None]:
     """MaxFac's own model for a job, and the nnU-Net that is to do the outlining if `model` is one."""
-    if model and not (Path(model) / "card.json").exists() and (is_name(model) or _configurations(Path(model))):
+    if model and not (folder_of(model) / "card.json").exists() and (is_name(model) or _configurations(Path(model))):
         return Model.open(job), NnUNet.find(model)
     return Model.open(job, model), None
 

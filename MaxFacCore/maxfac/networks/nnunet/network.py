@@ -184,10 +184,11 @@ class Network(nn.Module):
         try:
             self.down = nn.ModuleList(_stage(weights, plans, n) for n in range(len(plans.strides)))
             levels = range(len(plans.strides) - 1)
-            self.enlarge = nn.ModuleList(Pointwise(weights, f"decoder.transpconvs.{n}", True) for n in levels)
+            enlarge = [Pointwise(weights, f"decoder.transpconvs.{n}", True) for n in levels]
+            self.enlarge = nn.ModuleList(enlarge)
             self.up = nn.ModuleList(nn.Sequential(*_layers(weights, f"decoder.stages.{n}", plans)) for n in levels)
             self.head = Pointwise(weights, f"decoder.seg_layers.{levels[-1]}", False)
-            blocks = [part.block[:3] for part in self.enlarge]
+            blocks = [part.block[:3] for part in enlarge]
             fits = blocks == plans.strides[:0:-1] and self.head.block[3] == plans.outputs
         except (LookupError, ValueError):
             fits = False

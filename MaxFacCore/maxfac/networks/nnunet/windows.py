@@ -43,7 +43,7 @@ def blended_scores(
     starts = [window_starts(*lengths) for lengths in zip(size, patch, strict=True)]
     windows = list(itertools.product(*starts)) if wanted is None else _nearest(wanted + before, starts, patch)
     folds, weight = list(runtime.model.card["networks"]), _gaussian(patch)
-    kept = tuple(slice(first, first + length) for first, length in zip(before[1:], shape[1:], strict=True))
+    rows, columns = (slice(first, first + length) for first, length in zip(before[1:], shape[1:], strict=True))
     sums = torch.zeros(patch[0], len(folds), runtime.model.plans.outputs, *size[1:], dtype=torch.half)
     weights, done = torch.zeros(patch[0], 1, 1, *size[1:], dtype=torch.half), 0
 
@@ -51,18 +51,21 @@ def blended_scores(
         if row := [corner for level, *corner in windows if level == first]:
             inputs = functional.pad(planes(slice(int(first), int(min(first + patch[0], shape[0])))), padding)
         for corner in row:
-            box = tuple(slice(start, start + length) for start, length in zip(corner, patch[1:], strict=True))
-            weights[:, 0, 0, *box] += weight
+            y, x = (slice(start, start + length) for start, length in zip(corner, patch[1:], strict=True))
+            weights[:, 0, 0, y, x] += weight
             for n, fold in enumerate(folds):
-                scores = to_tensor(runtime.run(fold, to_array(inputs[None, :, *box])))
+                scores = to_tensor(runtime.run(fold, to_array(inputs[None, :, y, x])))
                 for level in range(patch[0]):
-                    sums[level, n, :, *box] += scores[:, level] * weight[level]
+                    sums[level, n, :, y, x] += scores[:, level] * weight[level]
                 del scores
                 done += 1
                 progress(done / len(windows) / len(folds))
         finished = following - first
         for level in range(max(before[0] - first, 0), min(finished, before[0] + shape[0] - first)):
-            mean = (sums[level, ..., *kept].float() / weights[level, ..., *kept].float().clamp(_LEAST_WEIGHT)).mean(0)
+            mean = (
+                sums[level, ..., rows, columns].float()
+                / weights[level, ..., rows, columns].float().clamp(_LEAST_WEIGHT)
+            ).mean(0)
             if not mean.sum().isfinite():
                 raise MaxFacError("The model's scores overflowed. Check that the scan is of the kind that it learned.")
             yield mean

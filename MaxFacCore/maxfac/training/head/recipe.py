@@ -70,7 +70,7 @@ def train_saseg(run: Run, cases: Path, prior: Path | None = None, without: tuple
     changes: dict[str, dict[str, object]] = {"prior": {"prior": None}, "recurrence": {"recurrent": False}}
     network, entry = run.begin(preset, **{key: value for part in without for key, value in changes[part].items()})
     source = prior or SHIPPED / "mandible" / PRIOR_FILE
-    guided = _guided(_cases(cases), Runtime(located_by, run.device, run.precision), source)
+    guided = guided_cases(_cases(cases), Runtime(located_by, run.device, run.precision), source)
     if source.resolve() != (run.folder / PRIOR_FILE).resolve():
         shutil.copyfile(source, run.folder / PRIOR_FILE)
 
@@ -109,7 +109,7 @@ def _cases(folder: Path) -> list[Case]:
     return cases
 
 
-def _guided(cases: list[Case], runtime: Runtime, prior: Path) -> dict[Case, Volume]:
+def guided_cases(cases: list[Case], runtime: Runtime, prior: Path) -> dict[Case, Volume]:
     """What the locator makes of each case in which it finds a jaw. That is kept in the case's folder."""
     name = f"guide-{runtime.model.entry('locator')['sha256'][:8]}-{digest(prior)[:8]}.npy"
     mean, guided = Prior.read(prior), {}

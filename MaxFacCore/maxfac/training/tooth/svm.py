@@ -1,8 +1,10 @@
 """The paper's classifier, trained on labelled teeth and scored on each patient in turn."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support
@@ -16,6 +18,7 @@ from maxfac.jobs.ecr import paper
 from maxfac.jobs.ecr.visit import Visit
 from maxfac.jobs.texture.features import FEATURES
 from maxfac.networks.models import save_part
+from maxfac.planning.tables import as_text
 from maxfac.training.runs import card_header
 from maxfac.training.tooth.cases import open_cases
 from maxfac.training.tooth.histograms import histograms
@@ -49,7 +52,14 @@ def train_svm(cases: Path, folder: Path, radius: int = paper.RADIUS) -> Scores:
     """Write `svm.json` and `histograms.png` into a model folder. There are scores only with two patients or more."""
     if (folder / "svm.json").exists():
         raise MaxFacError("The model folder already has an SVM. Choose another folder.")
-    visits = ((n, Visit(*files)) for n, patient in enumerate(open_cases(cases)) for files in patient)
+    pairs = ((n, *files) for n, patient in enumerate(open_cases(cases)) for files in patient)
+    command = f"maxfac train ecr -o {folder.name} --network svm --cases CASES --radius {radius}"
+    return fit_svm(pairs, folder, command, radius)
+
+
+def fit_svm(pairs: Iterable[tuple[int, Any, Any]], folder: Path, command: str, radius: int = paper.RADIUS) -> Scores:
+    """From each patient's number, scan and labels."""
+    visits = ((patient, Visit(scan, labels)) for patient, scan, labels in pairs)
     every = [_case(patient, visit, radius) for patient, visit in visits if visit.lesion.any()]
     if not every:
         raise MaxFacError("No case has a lesion. Label it 1, or 1 and 2.")
@@ -62,7 +72,6 @@ def train_svm(cases: Path, folder: Path, radius: int = paper.RADIUS) -> Scores:
     lesion = np.concatenate([case.lesion[case.taught] for case in every])
     with replacing(folder / "histograms.png") as scratch:
         histograms(np.vstack([case.every_feature for case in every]), lesion, list(FEATURES.values())).save(scratch)
-    command = f"maxfac train ecr -o {folder.name} --network svm --cases CASES --radius {radius}"
     entry = {
         "kind": "svm",
         "training": [{"command": command, "patients": len(patients), "scans": len(every)}],
@@ -76,10 +85,8 @@ def train_svm(cases: Path, folder: Path, radius: int = paper.RADIUS) -> Scores:
 def score_table(scores: Scores) -> str:
     if not scores:
         return "Trained. Scores need at least two patients."
-    rows = [("radius", *SCORES)] + [
-        (size, *(f"{mean:.2f} +- {spread:.2f}" for mean, spread in row.values())) for size, row in scores.items()
-    ]
-    return "\n".join("".join(cell.ljust(18) for cell in row).rstrip() for row in rows)
+    rows = [[size, *(f"{mean:.2f} +- {spread:.2f}" for mean, spread in row.values())] for size, row in scores.items()]
+    return as_text((["radius", *SCORES], rows))
 
 
 def _case(patient: int, visit: Visit, radius: int) -> _Case:

@@ -1,4 +1,4 @@
-"""The panel's choice of model: MaxFac's own, a published one with its download, an imported one, or a folder."""
+"""The choice of model: MaxFac's own, a published one with its download, an imported or trained one, or a folder."""
 
 from __future__ import annotations
 
@@ -10,14 +10,15 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from maxfac.networks.published import PUBLISHED, installed, is_name
-from MaxFacSlicer.logic import Run
+from maxfac.networks.cache import installed, is_name
+from maxfac.networks.published import PUBLISHED
+from MaxFacSlicer.run import Run
 
 if TYPE_CHECKING:
     from MaxFacSlicer.panel import JobWidget
 
 
-class ModelChoice:
+class ModelSection:
     def __init__(self, panel: JobWidget) -> None:
         self._panel, self._ui = panel, panel.ui
         self._names: list[str] = []
@@ -26,8 +27,8 @@ class ModelChoice:
         self._ui.downloadButton.connect("clicked()", self._onDownload)
 
     def show(self, idle: bool) -> None:
-        ui, model, present = self._ui, self._panel.chosenModel(), installed()
-        offered = [name for name, one in PUBLISHED.items() if self._panel.job in one.jobs]
+        ui, model, present = self._ui, self._panel.chosenModel(), installed([self._panel.chosenJob()])
+        offered = [name for name, one in PUBLISHED.items() if self._panel.chosenJob() in one.jobs]
         names = list(dict.fromkeys(["", *offered, *(name for name in present if name not in PUBLISHED), model]))
         self._showing = True
         if names != self._names:
@@ -65,8 +66,8 @@ class ModelChoice:
         self._install("download_model", name=name, url=PUBLISHED[name].url)
 
     def _install(self, job: str, **options: str) -> None:
-        self._panel.launch(partial(Run, job, None, options, deliver=lambda folder, volume: folder), dict, self._onReady)
+        self._panel.launch(partial(Run, job, None, options), dict, self._onReady)
 
-    def _onReady(self, folder: Path) -> None:
-        self._panel.settings.setModel(folder.name)
+    def _onReady(self, folder: str) -> None:
+        self._panel.settings.setModel(Path(folder).name)
         self._panel.say(_("The model is installed."))

@@ -1,0 +1,1 @@
+"""The fibula module's measures and panel."""

@@ -1,0 +1,31 @@
+"""Further models that belong to a segmentation, such as a fibula's usable part or a map of deviations."""
+
+from __future__ import annotations
+
+import slicer
+import vtk
+
+from MaxFacSlicer.models import placeBeside
+
+_ROLE = "MaxFacOverlay"
+_KIND = "MaxFac.overlay"
+
+
+def overlaysOf(segmentation: slicer.vtkMRMLSegmentationNode) -> dict[str, slicer.vtkMRMLModelNode]:
+    nodes = (segmentation.GetNthNodeReference(_ROLE, n) for n in range(segmentation.GetNumberOfNodeReferences(_ROLE)))
+    return {node.GetAttribute(_KIND): node for node in nodes if node}
+
+
+def setOverlay(
+    segmentation: slicer.vtkMRMLSegmentationNode, kind: str, mesh: vtk.vtkPolyData
+) -> slicer.vtkMRMLModelNode:
+    model = overlaysOf(segmentation).get(kind)
+    if model is None:
+        model = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", f"{segmentation.GetName()} - {kind}")
+        model.SetAttribute(_KIND, kind)
+        model.CreateDefaultDisplayNodes()
+        segmentation.AddNodeReferenceID(_ROLE, model.GetID())
+        placeBeside(model, segmentation)
+    model.SetAndObserveTransformNodeID(segmentation.GetTransformNodeID())
+    model.SetAndObservePolyData(mesh)
+    return model

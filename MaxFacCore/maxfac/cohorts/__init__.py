@@ -1,0 +1,1 @@
+"""One job on a whole folder of scans."""

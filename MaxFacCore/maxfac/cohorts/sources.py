@@ -1,0 +1,75 @@
+"""Finding the scans in a folder."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from maxfac.imaging.dicom import series_in
+from maxfac.imaging.files import read_scan
+
+_ENDING = re.compile(r"(?<!\.seg)\.(nii|nii\.gz|nrrd|nhdr|mha|mhd)$", re.IGNORECASE)
+_TOOTH = "_tooth"
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    place: str
+    """The path within the cohort's folder."""
+    series: str | None = None
+    tooth: Path | None = None
+
+    @property
+    def key(self) -> str:
+        """A file name of its own, which no scan that is added later changes."""
+        stem = re.sub(r"[^\w-]+", "_", _ENDING.sub("", self.path.name), flags=re.ASCII).strip("_-")[:60] or "scan"
+        return f"{stem}-{hashlib.sha256(os.fsencode(f'{self.place}/{self.series}')).hexdigest()[:8]}"
+
+    @property
+    def stamp(self) -> list[list[int]]:
+        """Changes when the scan does."""
+        files = sorted(path for path in self.path.iterdir() if path.is_file()) if self.path.is_dir() else [self.path]
+        return [stamp_of(path) for path in [*files, *filter(None, [self.tooth])]]
+
+    def read(self) -> sitk.Image:
+        return read_scan(self.path, series=self.series)
+
+
+def stamp_of(path: Path) -> list[int]:
+    return [path.stat().st_size, path.stat().st_mtime_ns]
+
+
+def sources_in(folder: Path, leave_out: Path) -> Iterator[Source]:
+    """Image files and DICOM series at any depth, without hidden files, segmentations and the masks of teeth."""
+    for parent, folders, names in os.walk(folder):
+        here = Path(parent)
+        folders[:] = sorted(name for name in folders if name[0] != "." and (here / name).resolve() != leave_out)
+        shown = sorted(name for name in names if name[0] != ".")
+        images = [(_ENDING.sub("", name), here / name) for name in shown if _ENDING.search(name)]
+        stems = dict(images)
+        for stem, path in images:
+            if not (stem.endswith(_TOOTH) and stem.removesuffix(_TOOTH) in stems):
+                drawn = here / f"{stem}{_TOOTH}.seg.nrrd"
+                tooth = drawn if drawn.exists() else stems.get(stem + _TOOTH)
+                yield Source(path, path.relative_to(folder).as_posix(), tooth=tooth)
+        if any(_is_dicom(here / name) for name in shown if name != "DICOMDIR" and not _ENDING.search(name)):
+            try:
+                found: list[str | None] = [*series_in(here)]
+            except RuntimeError:
+                found = []
+            for series in found or [None]:  # a folder that cannot be read gets a row that says why
+                yield Source(here, here.relative_to(folder).as_posix(), series)
+
+
+def _is_dicom(path: Path) -> bool:
+    if path.suffix.lower() == ".dcm" or not os.access(path, os.R_OK):
+        return path.suffix.lower() == ".dcm"
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"

@@ -1,0 +1,68 @@
+"""A result as users bring it back: corrected, saved by Slicer or as NIfTI, and perhaps without its record."""
+
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from maxfac.errors import MaxFacError
+from maxfac.imaging.files import labels_of
+from maxfac.imaging.grid import Grid, bounding_box
+from maxfac.imaging.labels import Record, embedded
+from maxfac.structures import STRUCTURES, job_with
+
+IGNORED = 255
+"""The label of voxels that nobody vouches for."""
+
+
+def result_of(given: sitk.Image | str | Path, job: str | None = None, scan: sitk.Image | None = None) -> sitk.Image:
+    """Labels with a job's values and a record, on the scan's grid if there is one."""
+    header = _header(given)
+    keys = [value for key, value in header.items() if re.fullmatch(r"Segment\d+_ID", key)]
+    record = Record.in_header(header) or _from_tags(header, job_with(keys) or job)
+    if job not in (None, record.job):
+        raise MaxFacError(f"These are labels of the {record.job} job, not of the {job} job.")
+    labels = labels_of(given, record.structures)
+    voxels, grid = sitk.GetArrayViewFromImage(labels), Grid.of(labels)
+    box = bounding_box(voxels, 1)
+    values = [structure.value for structure in record.structures]
+    if not np.isin(voxels[box], [0, IGNORED, *values]).all():
+        raise MaxFacError(f"The labels have values other than the {record.job} job's, which are {values}.")
+    part = voxels[box].astype(np.uint8)
+    if scan is not None:
+        grid, own = Grid.of(scan), grid.part(box)
+        box = grid.box_around(own.corners)
+        moved = nearest_on(own.image(part), grid.part(box)) if min(grid.part(box).size) else np.zeros(0)
+        if not moved.size or np.count_nonzero(moved) * grid.voxel_mm3 < 0.9 * np.count_nonzero(part) * own.voxel_mm3:
+            raise MaxFacError("The labels lie outside the scan. Give the scan that they were made on.")
+        part = moved
+    return record.store(embedded(part, box, grid))
+
+
+def nearest_on(labels: sitk.Image, grid: Grid) -> np.ndarray:
+    reference = grid.place(sitk.Image(grid.size, sitk.sitkUInt8))
+    return sitk.GetArrayFromImage(sitk.Resample(labels, reference, sitk.Transform(), sitk.sitkNearestNeighbor))
+
+
+def _header(given: sitk.Image | str | Path) -> dict[str, str]:
+    source = given
+    if not isinstance(given, sitk.Image):
+        source = sitk.ImageFileReader()
+        source.SetFileName(str(given))
+        try:
+            source.ReadImageInformation()
+        except RuntimeError:
+            return {}  # reading the labels says why
+    return {key: source.GetMetaData(key) for key in source.GetMetaDataKeys()}  # type: ignore[union-attr]
+
+
+def _from_tags(header: dict[str, str], job: str | None) -> Record:
+    """Slicer keeps a segment's tags, but not the record."""
+    if job not in STRUCTURES:
+        raise MaxFacError("The labels do not say which job they are of. Name it, as with --job mandible.")
+    tags = dict(re.findall(r"([^|:]+):([^|]*)", header.get("Segment0_Tags", "")))
+    record = Record(job, "", tags.get("MaxFac.model", ""), "", json.loads(tags.get("MaxFac.options", "{}")), [])
+    return replace(record, version=tags.get("DICOM.SegmentAlgorithmName", "").removeprefix("MaxFac "))
