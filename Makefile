@@ -18,6 +18,8 @@ accuracy: .venv/.dev
 	cd Testing && ../$(BIN)/python -m benchmarks.fibula_accuracy
 	cd Testing && ../$(BIN)/python -m benchmarks.head_accuracy
 	cd Testing && ../$(BIN)/python -m benchmarks.ecr_accuracy
+	cd Testing && ../$(BIN)/python -m benchmarks.adaptation bone
+	cd Testing && ../$(BIN)/python -m benchmarks.adaptation mandible
 
 bench: .venv/.bench
 	cd Testing && ../$(BIN)/python -m benchmarks.speed $(OPTIONS)

@@ -97,7 +97,9 @@ def segments(labels: Any) -> list[Any]:
 
 def main(folder: Path) -> None:
     from maxfac.errors import NotFoundError, explain
+    from maxfac.memory import use_huge_pages
 
+    use_huge_pages()
     threading.Thread(target=watch, args=(folder,), daemon=True).start()
     while True:
         while not (folder / REQUEST).exists():

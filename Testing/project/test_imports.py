@@ -11,7 +11,8 @@ FORBIDDEN = {
     "maxfac": ["slicer", "qt", "ctk", "MaxFacSlicer", "PySide6", "slicer_host"],
     "maxfac/imaging": ["torch", "maxfac.networks", "maxfac.jobs", "maxfac.simulation", "maxfac.training"],
     "maxfac/networks": ["maxfac.jobs", "maxfac.simulation", "maxfac.training"],
-    "maxfac/jobs": ["maxfac.simulation", "maxfac.training"],
+    "maxfac/jobs": ["maxfac.simulation", "maxfac.training", "maxfac.planning", "maxfac.cohorts"],
+    "maxfac/planning": ["torch", "maxfac.simulation", "maxfac.training"],
     "MaxFacSlicer": ["torch", "PySide6", "slicer_host"],
 }
 

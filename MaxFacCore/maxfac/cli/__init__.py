@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from maxfac import __version__
 from maxfac.cli import batch, case, compare, demo, follow, measure, models, prepare, retrain, segment, texture, train
 from maxfac.errors import explain
+from maxfac.memory import use_huge_pages
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    use_huge_pages()
     parser = argparse.ArgumentParser(
         prog="maxfac",
         description="Segmentation of bones and tooth lesions. Research software, not a medical device.",
