@@ -7,7 +7,7 @@ demo: .venv/.dev
 	$(BIN)/maxfac demo -o demo
 
 test: .venv/.dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

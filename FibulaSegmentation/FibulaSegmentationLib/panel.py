@@ -18,6 +18,8 @@ class FibulaWidget(JobWidget):
         self._plotted: Any = None
         super().setup()
         self.ui.measureButton.connect("clicked()", self.onMeasure)
+        for name in SETTINGS:
+            getattr(self.ui, f"{name}SpinBox").connect("valueChanged(double)", self._onSetting)
         follower.UPDATES.append(self._afterCorrection)
 
     def cleanup(self) -> None:
@@ -43,6 +45,11 @@ class FibulaWidget(JobWidget):
                 from maxfac.imaging.chart import data_address
 
                 ui.profileLabel.text = f'<img src="{data_address(profile_chart(plan["sides"]))}">'
+
+    def _onSetting(self) -> None:
+        plan = planOf(self.settings.node("result"))
+        if plan and plan["settings"] != self.settings.numbers(*SETTINGS):
+            self.onMeasure()
 
     def _afterCorrection(self, segmentation: Any) -> None:
         self.refresh()

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import slicer
+import vtk
 
 from maxfac.errors import MaxFacError
 from maxfac.imaging.grid import Grid
@@ -26,9 +27,14 @@ def caseOf(segmentation: slicer.vtkMRMLSegmentationNode | None) -> tuple[np.ndar
         raise MaxFacError("Choose a result of MaxFac.")
     if volumeOf(segmentation) is None:
         raise MaxFacError("The result's scan is not known. Choose it as the volume, and then this result.")
-    record = recordOf(segmentation) or Record(job, "", "", "", {}, [])
+    record = recordOf(segmentation) or Record.in_tags(job, _tagsOf(segmentation.GetSegmentation().GetNthSegment(0)))
     values = {structure.key: structure.value for structure in record.structures}
     return *labelsOf(segmentation, values, volumeOf(segmentation)), record
+
+
+def _tagsOf(segment: slicer.vtkSegment) -> dict[str, str]:
+    tags = {key: vtk.reference("") for key in Record("", "", "", "", {}, []).segment_tags()}
+    return {key: str(value) for key, value in tags.items() if segment.GetTag(key, value)}
 
 
 def startReport(

@@ -22,7 +22,9 @@ def screenshot(module, scan, level, segment, centre_of):
     volume.GetDisplayNode().AutoWindowLevelOff()
     volume.GetDisplayNode().SetWindowLevel(*level)
     points = slicer.util.arrayFromModelPoints(modelsOf(applied(slicer.util.getModuleWidget(module).ui))[segment])
-    window_picture(module, volume, centre_of(points), four_up="head" in scan).save(
+    if module == "FibulaSegmentation":
+        slicer.util.getModuleWidget(module).ui.measureButton.click()
+    window_picture(module, volume, centre_of(points), "head" in scan, 760 if "head" in scan else 1100).save(
         CHECKOUT / f"Resources/{module}.png", optimize=True
     )
 
@@ -42,7 +44,7 @@ def lesion_screenshot():
     ui = slicer.util.getModuleWidget("ECRTexture").ui
     result = applied(ui)
     centre = slicer.util.arrayFromModelPoints(modelsOf(result)["radiolucent_lesion"]).mean(axis=0)
-    window_picture("ECRTexture", volume, centre, True, 980, 30).save(
+    window_picture("ECRTexture", volume, centre, True, 1200, 30).save(
         CHECKOUT / "Resources/ECRTexture.png", optimize=True
     )
 

@@ -21,8 +21,8 @@ def row(*cells):
 
 
 class Bench:
-    def __init__(self, folder, patience):
-        self.folder, self.patience = folder, patience
+    def __init__(self, folder, patience, longest):
+        self.folder, self.patience, self.longest = folder, patience, longest
         self.command = cache(self._command)
 
     def scan(self, kind, size):
@@ -38,6 +38,9 @@ class Bench:
         more = ("--model", *model) if model else PAPERS_MAPS if job == "texture" else ()
         extra = [self.scan("mask", size)] if job == "texture" else model
         command = self.command(job, kind, size, precision, *more)
+        if command.seconds > self.longest:
+            row(job, size, precision, command, *[""] * 4)
+            return
         inside = measure(sys.executable, "-m", "benchmarks.in_slicer", job, self.scan(kind, size), precision, *extra)
         *seconds, pause, memory = json.loads(inside.output.splitlines()[-1])
         ways = (f"{cold:.1f}, {again:.1f}" for cold, again in (seconds[:2], seconds[2:]))
@@ -97,10 +100,11 @@ if __name__ == "__main__":
     parser.add_argument("--only", choices=["jobs", "peers"])
     parser.add_argument("--inputs", type=Path, help="a folder from benchmarks.inputs, to save making them again")
     parser.add_argument("--patience", type=int, default=480, help="seconds until nnU-Net is stopped on the whole head")
+    parser.add_argument("--longest", type=int, default=3600, help="seconds above which only the command is timed")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if not options.inputs:  # in a process of its own, since a child's peak memory starts at its parent's
             measure(sys.executable, "-m", "benchmarks.inputs", scratch)
-        bench = Bench(options.inputs or Path(scratch), options.patience)
+        bench = Bench(options.inputs or Path(scratch), options.patience, options.longest)
         for table in [options.only] if options.only else ["jobs", "peers"]:
             getattr(bench, table)(options.jobs)

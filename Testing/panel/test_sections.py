@@ -43,8 +43,8 @@ def press(widget, wait):
 
 def test_the_donor_bones_measures_take_the_margins_follow_corrections_and_are_saved(widget, donor, wait, tmp_path):
     result, volume = donor
-    widget.ui.distal_mmSpinBox.value = 20
     widget.ui.measureButton.click()
+    widget.ui.distal_mmSpinBox.value = 20
     assert float(tableOf(result).GetCellText(1, 1)) == pytest.approx(110, abs=1)
     assert volume_mm3(overlaysOf(result)["usable left"]) == pytest.approx(110 * np.pi * 8.3 * 6.3, rel=0.05)
     plot = widget.ui.profileLabel.text
@@ -57,6 +57,19 @@ def test_the_donor_bones_measures_take_the_margins_follow_corrections_and_are_sa
     assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
     assert float(tableOf(widget.settings.node("result")).GetCellText(1, 1)) == pytest.approx(10, abs=2)
     assert widget.ui.profileLabel.text.startswith("<img")
+
+
+def test_a_cut_by_a_region_is_remembered_in_the_file_that_slicer_saves(widget, load, tmp_path):
+    scan, labels = tube(200)
+    record = Record("fibula", "0.4", "test model", "CPU", {}, ["The left fibula is cut off by the region of interest."])
+    outcome = Outcome(record, {"left_fibula": Part(voxels(labels), np.zeros(3, int))})
+    result = segmentationWithModels(outcome, load(scan))
+    storage = result.CreateDefaultStorageNode()
+    storage.SetFileName(str(tmp_path / "saved.seg.nrrd"))
+    assert storage.WriteData(result)
+    assert maxfac.measure_fibula(tmp_path / "saved.seg.nrrd")["left"]["length_mm"] is None
+    result.RemoveAttribute("MaxFac.record")
+    assert widget.logic.measure(result)["left"]["length_mm"] is None
 
 
 def test_a_place_to_check_moves_the_slices_there(widget, volume, apply):

@@ -36,7 +36,7 @@ class ResultSection:
         if (reasons := [place["reason"] for place in record.places] if record else []) != self._reasons:
             self._reasons = reasons
             ui.placesList.clear()
-            ui.placesList.addItems(reasons)
+            ui.placesList.addItems([f"{n}. {reason}" for n, reason in enumerate(reasons, 1)])
         ui.placesList.visible = ui.placesLabel.visible = bool(reasons)
         ui.reportButton.enabled = idle and result is not None
         for key, button in _BONES.items():

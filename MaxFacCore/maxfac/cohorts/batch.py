@@ -91,8 +91,10 @@ def _without_defaults(job: str, options: dict[str, str]) -> dict[str, str]:
 def _earlier(source: Source, output: Path) -> Row | None:
     """The row of a scan that needs no new result. One that may have been corrected is never replaced."""
     note, result = output / _STATE / f"{source.key}.json", output / f"{source.key}.seg.nrrd"
-    if not (note.exists() and result.exists()):
+    if not result.exists():
         return None
+    if not note.exists():
+        return _failed("There is a result that this batch has no note of. Delete it to make it again.")
     stored = json.loads(note.read_bytes())
     if stored["scan"] == source.stamp:
         return stored["row"]
@@ -119,9 +121,11 @@ def _segment(job: str, output: Path, options: dict[str, Any], source: Source) ->
         }
         volumes = {structure: np.count_nonzero(mask) * grid.voxel_mm3 for structure, mask in masks}
         row |= {f"{one.key}_mm3": round(volumes.get(one, 0.0), 1) for one in record.structures}
-        write_result(labels, result)
-        row["seconds"] = round(time.monotonic() - start, 1)
-        _write(output / _STATE / f"{source.key}.json", {"scan": stamp, "result": stamp_of(result), "row": row})
+        result.unlink(missing_ok=True)  # an outdated one must not come under the new note
+        with replacing(result) as scratch:
+            write_result(labels, scratch)
+            row["seconds"] = round(time.monotonic() - start, 1)
+            _write(output / _STATE / f"{source.key}.json", {"scan": stamp, "result": stamp_of(scratch), "row": row})
     except Exception as error:  # whatever one scan does, the others are still wanted
         return _failed(explain(error) or f"The job failed ({type(error).__name__}). Run this scan alone to see why.")
     return row

@@ -66,11 +66,19 @@ class Record:
     def in_header(cls, header: dict[str, str]) -> Record | None:
         return cls(**json.loads(header[_KEY])) if _KEY in header else None
 
+    @classmethod
+    def in_tags(cls, job: str, tags: dict[str, str]) -> Record:
+        """As much as a segment's tags hold."""
+        version = tags.get("DICOM.SegmentAlgorithmName", "").removeprefix("MaxFac ")
+        options, notices = json.loads(tags.get("MaxFac.options", "{}")), json.loads(tags.get("MaxFac.notices", "[]"))
+        return cls(job, version, tags.get("MaxFac.model", ""), "", options, notices)
+
     def segment_tags(self) -> dict[str, str]:
         """Tags outlive a `.seg.nrrd` file, which drops a node's attributes. Slicer cuts a value at the first `|`."""
         tags = {
             "MaxFac.model": self.model,
             "MaxFac.options": json.dumps(self.options),
+            "MaxFac.notices": json.dumps(self.notices),
             "DICOM.SegmentAlgorithmType": "AUTOMATIC",
             "DICOM.SegmentAlgorithmName": f"MaxFac {self.version}",
         }

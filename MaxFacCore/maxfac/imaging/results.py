@@ -1,8 +1,6 @@
 """A result as users bring it back: corrected, saved by Slicer or as NIfTI, and perhaps without its record."""
 
-import json
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +61,4 @@ def _from_tags(header: dict[str, str], job: str | None) -> Record:
     """Slicer keeps a segment's tags, but not the record."""
     if job not in STRUCTURES:
         raise MaxFacError("The labels do not say which job they are of. Name it, as with --job mandible.")
-    tags = dict(re.findall(r"([^|:]+):([^|]*)", header.get("Segment0_Tags", "")))
-    record = Record(job, "", tags.get("MaxFac.model", ""), "", json.loads(tags.get("MaxFac.options", "{}")), [])
-    return replace(record, version=tags.get("DICOM.SegmentAlgorithmName", "").removeprefix("MaxFac "))
+    return Record.in_tags(job, dict(re.findall(r"([^|:]+):([^|]*)", header.get("Segment0_Tags", ""))))

@@ -65,17 +65,18 @@ def _cpu_has_bfloat16() -> bool:
 @cache
 def _trial_seconds(device: Device) -> float | None:
     """The best of a few runs of the networks' operations, or None if they fail or give the wrong sum."""
-    side = 32 if device.kind == "cpu" else 96  # on less, torch takes a slow path for float32
+    # On a CPU it fits in the cache, but is just too large for the slow path that torch has for small inputs.
+    size = (20, 20, 8) if device.kind == "cpu" else (64, 64, 64)
     try:
         x, kernel = (
             torch.ones(shape, device=device.kind, dtype=device.dtype).contiguous(memory_format=device.layout)
-            for shape in ((1, 32, side, side, side), (32, 32, 3, 3, 3))
+            for shape in ((1, 64, *size), (64, 64, 3, 3, 3))
         )
         functional.interpolate(functional.max_pool3d(x, 2), scale_factor=2.0)
         seconds = []
-        for _ in range(5):
+        for _ in range(12):
             start = perf_counter()
-            if functional.conv3d(x, kernel)[0, 0, 0, 0, 0].item() != 32 * 27:
+            if functional.conv3d(x, kernel)[0, 0, 0, 0, 0].item() != 64 * 27:
                 return None
             seconds.append(perf_counter() - start)
     except (RuntimeError, AssertionError):  # torch asserts where it was built without the device

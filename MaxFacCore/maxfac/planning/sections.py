@@ -25,21 +25,23 @@ def section_measures(inside: np.ndarray, greys: np.ndarray | None, implant_width
         "min_width_mm": widths.min(),
         "inscribed_mm": 2 * PIXEL_MM * depth.max(),
         "cortex_mm": None if greys is None else _cortex(inside, greys, centre),
-        "implant_room_mm": max(_room(*pair, implant_width_mm) for pair in zip(along, across, strict=True)),
+        "implant_room_mm": _room(along, across, implant_width_mm),
     }
 
 
 def _room(along: np.ndarray, across: np.ndarray, width_mm: float) -> float:
-    """The longest strip of this width, in one direction, between the outline's near and far sides."""
-    lanes = ((across - across.min()) / PIXEL_MM).astype(int)
-    near, far = np.full((2, lanes.max() + 1), [[np.inf], [-np.inf]])
-    np.minimum.at(near, lanes, along)
-    np.maximum.at(far, lanes, along)
-    count = round(width_mm / PIXEL_MM)
-    if count > len(near):
-        return 0.0
-    near, far = (np.lib.stride_tricks.sliding_window_view(side, count) for side in (near, far))
-    return max(0.0, float((far.min(axis=1) - near.max(axis=1)).max()))
+    """The longest strip of this width between the outline's near and far sides. Each row is one direction."""
+    from scipy import ndimage
+
+    lanes = ((across - across.min(axis=1, keepdims=True)) / PIXEL_MM).astype(int)
+    shape, count = (len(lanes), lanes.max() + 1), round(width_mm / PIXEL_MM)
+    cells = (lanes + shape[1] * np.arange(len(lanes))[:, None]).ravel()
+    reaches = []
+    for way in (along, -along):
+        furthest = np.full(shape, -np.inf)
+        np.maximum.at(furthest.ravel(), cells, way.ravel())
+        reaches.append(ndimage.minimum_filter1d(furthest, count, mode="constant", cval=-np.inf))
+    return max(0.0, float(np.add(*reaches).max()))
 
 
 def _cortex(inside: np.ndarray, greys: np.ndarray, centre: tuple[np.intp, ...]) -> float | None:
@@ -52,7 +54,7 @@ def _cortex(inside: np.ndarray, greys: np.ndarray, centre: tuple[np.intp, ...]) 
     around, thicknesses = np.median(greys[~inside]), []
     for values, end in zip(ndimage.map_coordinates(greys, rays, order=1), within.argmin(axis=1), strict=True):
         peak = int(values[: end + 1].argmax())
-        marrow = np.percentile(values[: peak + 1], 15)
+        marrow = np.sort(values[: peak + 1])[peak // 7]
         if values[peak] - marrow > _DISTINCT * (values[peak] - around) > 0:
             last = np.flatnonzero(values[:peak] < (values[peak] + marrow) / 2)[-1]
             thicknesses.append((radii[end] - radii[last + 1]) * PIXEL_MM)

@@ -20,9 +20,9 @@ _SECTION = {
     "area_mm2": "Area, sq. mm",
     "max_width_mm": "Largest width, mm",
     "min_width_mm": "Smallest width, mm",
-    "inscribed_mm": "Largest circle within, mm",
+    "inscribed_mm": "Largest circle, mm",
     "cortex_mm": "Cortex, mm",
-    "implant_room_mm": "Room for the implant, mm",
+    "implant_room_mm": "Room for an implant, mm",
 }
 _LESION = {
     "lesion_mm3": ("Lesion volume", "{:.1f} mm³"),
@@ -47,7 +47,7 @@ def fibula_table(sides: Sides) -> Table:
         "Length, mm": [one["length_mm"] for one in sides.values()],
         "Usable length, mm": [one["usable_length_mm"] for one in sides.values()],
         **{
-            f"Mid-shaft: {name.lower()}": [_middle(one, key) for one in sides.values()]
+            f"{name}": [_middle(one, key) for one in sides.values()]
             for key, name in _SECTION.items()
         },
     }
@@ -61,8 +61,8 @@ def fibula_table(sides: Sides) -> Table:
         else ", ".join(f"{low:.0f} to {high:.0f}" for low, high in one["implant_zones_mm"]) or "Nowhere"
         for one in sides.values()
     ]
-    rows.insert(2, ["Implant fits, mm from the ankle", *zones, *[""] * both])
-    return ["Measure", *(side.capitalize() for side in sides), *["Left less right"] * both], rows
+    rows.insert(2, ["Implant at, mm from ankle", *zones, *[""] * both])
+    return ["Sections are at mid-shaft", *(side.capitalize() for side in sides), *["L - R"] * both], rows
 
 
 def profile_table(sides: Sides) -> Table:

@@ -131,14 +131,16 @@ def _paint(labels: np.ndarray, scan: Scan, bone: Fibula, region: Region | None, 
 def _cautions(
     bone: Fibula, points: np.ndarray, scan: Scan, region: Region | None, name: str
 ) -> tuple[list[str], list[Place]]:
-    within = bone.hu[bone.logits > 0]
+    blank = (bone.hu < _BLANK_HU) & (bone.logits > 0)
+    crosses = np.sum(blank) * bone.grid.voxel_mm3 > 20
     edges, metal = cuts(points, scan, region), bone.hu > _METAL_HU
     has_metal = np.sum(metal) * bone.grid.voxel_mm3 > 30
     found = {text: len(some) > 0 for text, some in edges.items()} | {
         f"is in {bone.pieces} pieces: check for a fracture, an earlier harvest or a fault in the scan": bone.pieces > 1,
-        "crosses blank slices, where its outline is a guess": np.sum(within < _BLANK_HU) * bone.grid.voxel_mm3 > 20,
+        "crosses blank slices, where its outline is a guess": crosses,
         "has metal on or near it: check the outline there": has_metal,
     }
     places = [place for text, some in edges.items() for place in places_among(some, f"The {name} fibula {text}")]
+    places += places_in(blank & crosses, bone.grid, f"The {name} fibula crosses blank slices", 1)
     places += places_in(metal & has_metal, bone.grid, METAL, 1) + doubts(bone.logits, bone.grid, f"{name} fibula")[:2]
     return [f"The {name} fibula {text}." for text, applies in found.items() if applies], places
