@@ -120,6 +120,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/texture/run_length.py
   maxfac/jobs/texture/windows.py
   maxfac/jobs/verdict.py
+  maxfac/memory.py
   maxfac/networks/__init__.py
   maxfac/networks/cache.py
   maxfac/networks/devices.py

@@ -89,7 +89,7 @@ def test_the_voxels_are_nnunets(case, tmp_path):
 @given(st.integers(2, 200), st.integers(0, 900))
 def test_the_windows_are_nnunets(patch, more):
     [theirs] = compute_steps_for_sliding_window([patch + more], [patch], 0.5)
-    assert window_starts(patch + more, patch).tolist() == theirs
+    assert window_starts(patch + more, patch) == theirs
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])

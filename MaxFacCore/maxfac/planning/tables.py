@@ -46,10 +46,7 @@ def fibula_table(sides: Sides) -> Table:
     figures = {
         "Length, mm": [one["length_mm"] for one in sides.values()],
         "Usable length, mm": [one["usable_length_mm"] for one in sides.values()],
-        **{
-            f"{name}": [_middle(one, key) for one in sides.values()]
-            for key, name in _SECTION.items()
-        },
+        **{f"{name}": [_middle(one, key) for one in sides.values()] for key, name in _SECTION.items()},
     }
     both, rows = len(sides) == 2, []
     for name, values in figures.items():

@@ -62,13 +62,13 @@ def write_labels(
         for at in np.flatnonzero(np.ceil(levels) == level):
             between = upper if levels[at] == level else lower.lerp(upper, levels[at] % 1)
             best = np.zeros(labels.shape[1:], np.float32)
-            for n in np.flatnonzero(to_array(between.amax((1, 2))) > 0):
+            for n in np.flatnonzero(to_array(between.amax((1, 2))) > 0).tolist():
                 y, x = (
                     slice(*np.searchsorted(places, (part.start - 1, part.stop)))
                     for places, part in zip((rows, columns), bounding_box(to_array(between[n]) > 0), strict=True)
                 )
                 own = to_array(_between(_between(between[n].T, columns[x]).T, rows[y]))
-                np.copyto(labels[at, y, x], regions[n] if regions else int(n) + 1, where=own > best[y, x])
+                np.copyto(labels[at, y, x], regions[n] if regions else n + 1, where=own > best[y, x])
                 if not regions:
                     np.maximum(best[y, x], own, out=best[y, x])
 

@@ -19,9 +19,9 @@ _LEAST_WEIGHT = 2.0**-24
 """The smallest number in float16."""
 
 
-def window_starts(length: int, patch: int) -> np.ndarray:
+def window_starts(length: int, patch: int) -> list[int]:
     """Evenly spread, and at most half a patch apart."""
-    return np.linspace(0, length - patch, math.ceil(2 * (length - patch) / patch) + 1).round().astype(int)
+    return np.linspace(0, length - patch, math.ceil(2 * (length - patch) / patch) + 1).round().astype(int).tolist()
 
 
 def blended_scores(
@@ -37,9 +37,9 @@ def blended_scores(
     all scores are 0. Scores are summed in float16 as nnU-Net sums them, which also halves the memory.
     """
     patch = runtime.model.plans.patch
-    size = np.maximum(shape, patch)
-    before = (size - shape) // 2
-    padding = np.stack([before, size - shape - before], axis=1)[::-1].ravel().tolist()
+    missing = np.subtract(patch, shape).clip(min=0)
+    size, before = (missing + shape).tolist(), (missing // 2).tolist()
+    padding = np.stack([before, missing - before], axis=1)[::-1].ravel().tolist()
     starts = [window_starts(*lengths) for lengths in zip(size, patch, strict=True)]
     windows = list(itertools.product(*starts)) if wanted is None else _nearest(wanted + before, starts, patch)
     folds, weight = list(runtime.model.card["networks"]), _gaussian(patch)
@@ -49,7 +49,7 @@ def blended_scores(
 
     for first, following in itertools.pairwise([*starts[0], size[0]]):
         if row := [corner for level, *corner in windows if level == first]:
-            inputs = functional.pad(planes(slice(int(first), int(min(first + patch[0], shape[0])))), padding)
+            inputs = functional.pad(planes(slice(first, min(first + patch[0], shape[0]))), padding)
         for corner in row:
             y, x = (slice(start, start + length) for start, length in zip(corner, patch[1:], strict=True))
             weights[:, 0, 0, y, x] += weight
@@ -79,9 +79,9 @@ def _gaussian(patch: Sequence[int]) -> torch.Tensor:
     return to_tensor(_PEAK * z[:, None, None] * np.outer(y, x)).clamp(_LEAST_WEIGHT).half()
 
 
-def _nearest(indices: np.ndarray, starts: list[np.ndarray], patch: Sequence[int]) -> list[tuple[int, ...]]:
+def _nearest(indices: np.ndarray, starts: list[list[int]], patch: Sequence[int]) -> list[tuple[int, ...]]:
     corners = [
         own[np.searchsorted((own[1:] + own[:-1] + length) / 2, column)]
-        for own, length, column in zip(starts, patch, indices.T, strict=True)
+        for own, length, column in zip(map(np.array, starts), patch, indices.T, strict=True)
     ]
     return sorted(set(zip(*(column.tolist() for column in corners), strict=True)))
