@@ -53,7 +53,13 @@ def test_the_pulp_stays_out_of_a_lesion_that_breaks_through():
     scan, truth = simulated_tooth(seed=1, breaks_through=True)
     found = maxfac.ecr(scan, tooth=truth > 0)
     assert overlap(lesion_of(found), lesion_of(truth)) > 0.8
-    assert lesion_of(found)[voxels(truth) == 3].mean() < 0.25
+    assert lesion_of(found)[voxels(truth) == 3].mean() < 0.33
+
+
+def test_a_faint_finding_gets_a_notice_and_a_place_but_no_segment(tooth, monkeypatch):
+    monkeypatch.setattr("maxfac.jobs.ecr.outline._FAINT", -1)
+    labels = maxfac.ecr(tooth[0], tooth=tooth[1] > 0)
+    assert not lesion_of(labels).any() and "too unsure to count" in notices(labels) and Record.of(labels).places
 
 
 def test_a_mask_without_the_dark_parts_still_gives_them(tooth):

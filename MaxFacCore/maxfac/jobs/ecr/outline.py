@@ -24,6 +24,8 @@ _SURE_MM3 = 0.5
 """A lesion must exceed that logit within this volume."""
 _LEAST_PULP_MM3 = 0.15
 _METAL = 1.9
+_FAINT = 0.6
+"""Streaks and noise do not darken dentine further than this, on the way from it at 1 to soft tissue at 0."""
 _HUGE, _LONG_MM, _DENSE = 0.15, 9, 0.5
 """A lesion that is this share of the tooth, this long and this dense is far more likely its dentine."""
 _WHOLE_MM, _END_MM = 16, 5
@@ -75,6 +77,9 @@ def outline(image: sitk.Image, given: Tooth, runtime: Runtime, progress: Progres
         end = round(_END_MM / grid.spacing[2])
         sure[: levels[end]] = sure[levels[-end] :] = False
     doubtful = _keep(lesion, solid, sure, _SURE_MM3 / grid.voxel_mm3)
+    if (lesion > 0).any() and np.percentile(ndimage.gaussian_filter(scaled, 1)[lesion > 0], 10) > _FAINT:
+        doubtful = np.count_nonzero(lesion > 0)
+        lesion[lesion > 0] = -1  # unsure, and so among the places to check
     metal = np.count_nonzero(scaled[solid] > _METAL) * grid.voxel_mm3 > 3
     calcified = np.minimum(calcification(scaled, lesion > 0), lesion)
     return Outline(grid, tooth, pulp, lesion, calcified, doubtful * grid.voxel_mm3, bool(metal))
