@@ -56,7 +56,8 @@ class Bench:
         options = ["-f", "0", "-device", "cpu", "--disable_tta", "-npp", "1", "-nps", "1"]
         limit = self.patience if size == "large" else None
         timing = measure(TOOLS / "nnUNetv2_predict_from_modelfolder", *places, *options, limit=limit)
-        return timing, re.findall(r"\| (\d+/\d+) \[", timing.output)[-1]
+        bars = [(int(total), int(done)) for done, total in re.findall(r"\| (\d+)/(\d+) \[", timing.output)]
+        return timing, "{1} of {0}".format(*max(bars))
 
     def beside(self, title, theirs, note, *ours):
         ratios = ", ".join(f"{theirs.seconds / one.seconds:.1f}" for one in ours)
