@@ -78,7 +78,7 @@ def outline(image: sitk.Image, given: Tooth, runtime: Runtime, progress: Progres
         sure[: levels[end]] = sure[levels[-end] :] = False
     doubtful = _keep(lesion, solid, sure, _SURE_MM3 / grid.voxel_mm3)
     if (lesion > 0).any() and np.percentile(ndimage.gaussian_filter(scaled, 1)[lesion > 0], 10) > _FAINT:
-        doubtful = np.count_nonzero(lesion > 0)
+        doubtful = int(np.count_nonzero(lesion > 0))
         lesion[lesion > 0] = -1  # unsure, and so among the places to check
     metal = np.count_nonzero(scaled[solid] > _METAL) * grid.voxel_mm3 > 3
     calcified = np.minimum(calcification(scaled, lesion > 0), lesion)
