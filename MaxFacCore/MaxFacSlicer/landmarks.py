@@ -6,15 +6,14 @@ import numpy as np
 import slicer
 
 from MaxFacSlicer.geometry import FLIP, carried
-from MaxFacSlicer.models import placeBeside
+from MaxFacSlicer.models import placeBeside, referredTo
 
 _ROLE = "MaxFacLandmark"
 _KIND = "MaxFac.landmark"
 
 
 def landmarksOf(owner: slicer.vtkMRMLNode) -> dict[str, slicer.vtkMRMLMarkupsNode]:
-    nodes = (owner.GetNthNodeReference(_ROLE, n) for n in range(owner.GetNumberOfNodeReferences(_ROLE)))
-    return {node.GetAttribute(_KIND): node for node in nodes if node}
+    return referredTo(owner, _ROLE, _KIND)
 
 
 def emptyLandmark(owner: slicer.vtkMRMLTransformableNode, kind: str, label: str) -> slicer.vtkMRMLMarkupsNode:

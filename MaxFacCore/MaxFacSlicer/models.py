@@ -33,11 +33,15 @@ def placeBeside(node: slicer.vtkMRMLNode, sibling: slicer.vtkMRMLNode) -> None:
         hierarchy.SetItemParent(item, hierarchy.GetItemParent(siblingItem))
 
 
+def referredTo(owner: slicer.vtkMRMLNode, role: str, attribute: str) -> dict[str, slicer.vtkMRMLNode]:
+    """The nodes that another refers to in a role, by their value of an attribute."""
+    nodes = (owner.GetNthNodeReference(role, n) for n in range(owner.GetNumberOfNodeReferences(role)))
+    return {node.GetAttribute(attribute): node for node in nodes if node}
+
+
 def modelsOf(segmentation: slicer.vtkMRMLSegmentationNode) -> dict[str, slicer.vtkMRMLModelNode]:
     """The models that were made from a segmentation, by segment ID."""
-    count = segmentation.GetNumberOfNodeReferences(_MODEL_ROLE)
-    models = (segmentation.GetNthNodeReference(_MODEL_ROLE, n) for n in range(count))
-    return {model.GetAttribute(_SEGMENT): model for model in models if model}
+    return referredTo(segmentation, _MODEL_ROLE, _SEGMENT)
 
 
 def makeModels(

@@ -5,15 +5,14 @@ from __future__ import annotations
 import slicer
 import vtk
 
-from MaxFacSlicer.models import placeBeside
+from MaxFacSlicer.models import placeBeside, referredTo
 
 _ROLE = "MaxFacOverlay"
 _KIND = "MaxFac.overlay"
 
 
 def overlaysOf(segmentation: slicer.vtkMRMLSegmentationNode) -> dict[str, slicer.vtkMRMLModelNode]:
-    nodes = (segmentation.GetNthNodeReference(_ROLE, n) for n in range(segmentation.GetNumberOfNodeReferences(_ROLE)))
-    return {node.GetAttribute(_KIND): node for node in nodes if node}
+    return referredTo(segmentation, _ROLE, _KIND)
 
 
 def setOverlay(

@@ -33,11 +33,18 @@ def result_of(given: sitk.Image | str | Path, job: str | None = None, scan: sitk
     if scan is not None:
         grid, own = Grid.of(scan), grid.part(box)
         box = grid.box_around(own.corners)
-        moved = nearest_on(own.image(part), grid.part(box)) if min(grid.part(box).size) else np.zeros(0)
-        if not moved.size or np.count_nonzero(moved) * grid.voxel_mm3 < 0.9 * np.count_nonzero(part) * own.voxel_mm3:
+        if (moved := carried_onto(part, own, grid.part(box))) is None:
             raise MaxFacError("The labels lie outside the scan. Give the scan that they were made on.")
         part = moved
     return record.store(embedded(part, box, grid))
+
+
+def carried_onto(labels: np.ndarray, own: Grid, grid: Grid) -> np.ndarray | None:
+    """Labels on another grid; None if more than a tenth of them lie outside it."""
+    if min(grid.size) == 0:
+        return None
+    moved = nearest_on(own.image(labels), grid)
+    return None if np.count_nonzero(moved) * grid.voxel_mm3 < 0.9 * np.count_nonzero(labels) * own.voxel_mm3 else moved
 
 
 def nearest_on(labels: sitk.Image, grid: Grid) -> np.ndarray:

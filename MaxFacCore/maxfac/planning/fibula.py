@@ -74,6 +74,16 @@ def with_defaults(settings: dict[str, float]) -> list[float]:
     return [settings.get(name, NUMBERS[name].default) for name in SETTINGS]
 
 
+def without_islands(mask: np.ndarray) -> tuple[np.ndarray, int]:
+    """A mask that is not empty, less its stray pieces; and how many pieces are left."""
+    from scipy import ndimage
+
+    pieces, _ = ndimage.label(mask, np.ones((3, 3, 3)))
+    sizes = np.bincount(pieces.ravel())[1:]
+    kept = np.append(False, sizes > _STRAY_SHARE * sizes.max())
+    return kept[pieces], int(kept.sum())
+
+
 def donors_in(labels: np.ndarray, grid: Grid, scanned: Grid, notices: Sequence[str]) -> dict[str, Donor]:
     """`grid` is the part of the scan's grid that the labels are on. The notices tell of cuts that do not show."""
     box, found = bounding_box(labels), {}
@@ -103,16 +113,14 @@ class Donor:
         from scipy import ndimage
 
         box = bounding_box(mask)
-        pieces, _ = ndimage.label(np.pad(mask[box], 2), np.ones((3, 3, 3)))
-        sizes = np.bincount(pieces.ravel())[1:]
-        kept = np.append(False, sizes > _STRAY_SHARE * sizes.max())
-        mask, grid = kept[pieces], Grid(grid.part(box).points([-2, -2, -2]), grid.steps, pieces.shape[::-1])
+        mask, pieces = without_islands(np.pad(mask[box], 2))
+        grid = Grid(grid.part(box).points([-2, -2, -2]), grid.steps, mask.shape[::-1])
         points, smooth = grid.points_of(mask), ndimage.gaussian_filter(mask.astype(np.float32), 0.6)
         indices = scanned.indices(points).round()
         cut |= bool(((indices <= 0) | (indices >= np.subtract(scanned.size, 1))).any())
         axis = long_axis(points)
         ends = (-_reach(smooth, grid, points, -axis), _reach(smooth, grid, points, axis))
-        withheld = "it is cut off" if cut else "it is in pieces" if kept.sum() > 1 else None
+        withheld = "it is cut off" if cut else "it is in pieces" if pieces > 1 else None
         return cls(grid, mask, smooth, axis, ends, withheld)
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from maxfac.errors import MaxFacError
 from maxfac.imaging.grid import Grid, bounding_box
 from maxfac.imaging.labels import Record, embedded
-from maxfac.planning.fibula import donors_in
+from maxfac.planning.fibula import donors_in, without_islands
 from maxfac.structures import FIBULAS, MANDIBLE, Structure
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 JAW_KEYS = ("mandible", "lower_teeth", "mandibular_canal")
 _SHORTEST_MM = 150
 """The planner leaves 75 mm at each end."""
-_ISLAND_SHARE = 0.02
 
 
 def planner(labels: sitk.Image | str | Path, *, side: str | None = None, job: str | None = None) -> sitk.Image:
@@ -53,10 +52,8 @@ def solid_of(
     else:
         structure, values = MANDIBLE, [one.value for one in record.structures if one.key in JAW_KEYS]
     box = bounding_box(labels, 1)
-    pieces, count = ndimage.label(np.isin(labels[box], values), np.ones((3, 3, 3)))
-    if not count:
+    if not (mask := np.isin(labels[box], values)).any():
         raise MaxFacError("The labels hold neither a mandible nor a fibula.")
-    sizes = np.bincount(pieces.ravel())[1:]
-    kept = np.append(False, sizes > _ISLAND_SHARE * sizes.max())[pieces]  # a resected jaw has two halves
+    kept, _ = without_islands(mask)  # a resected jaw has two halves
     hollows, _ = ndimage.label(np.pad(~kept, 1, constant_values=True))
     return structure, hollows[1:-1, 1:-1, 1:-1] != hollows[0, 0, 0], grid.part(box)

@@ -8,6 +8,7 @@ import SimpleITK as sitk
 from maxfac.errors import MaxFacError
 from maxfac.imaging.files import image_of
 from maxfac.imaging.grid import Grid
+from maxfac.imaging.results import carried_onto
 from maxfac.jobs.ecr.measures import LESION, tooth_labels
 
 _MARGIN_MM = 1.5
@@ -23,11 +24,7 @@ class Visit:
         own, grid, _ = tooth_labels(labels)
         self.box = self.scanned.box_around(grid.corners, int(_MARGIN_MM / self.scanned.spacing.min()))
         self.grid = self.scanned.part(self.box)
-        if min(self.grid.size) == 0:
+        if (moved := carried_onto(own, grid, self.grid)) is None:
             raise MaxFacError(_MISPLACED)
-        self.voxels = sitk.GetArrayViewFromImage(self.image)[self.box]
-        moved = sitk.Resample(grid.image(own), self.grid.image(self.voxels), sitk.Transform(), sitk.sitkNearestNeighbor)
-        self.labels = sitk.GetArrayFromImage(moved)
-        if np.count_nonzero(self.labels) * self.grid.voxel_mm3 < 0.9 * np.count_nonzero(own) * grid.voxel_mm3:
-            raise MaxFacError(_MISPLACED)
+        self.voxels, self.labels = sitk.GetArrayViewFromImage(self.image)[self.box], moved
         self.lesion = np.isin(self.labels, LESION)
