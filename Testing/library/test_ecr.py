@@ -129,3 +129,8 @@ def shifted(image, mm):
 def test_mistakes_are_named(tooth, options, cause):
     with pytest.raises(maxfac.MaxFacError, match=cause):
         maxfac.ecr(**{"image": tooth[0]} | options(*tooth))
+
+
+def test_opposing_cusps_at_the_scans_edge_are_not_taken_into_the_tooth():
+    scan, truth = simulated_tooth(seed=3, calcified=False)
+    assert overlap(voxels(maxfac.ecr(scan, point=(0, 0, 0), with_tooth=True)) > 0, voxels(truth) > 0) > 0.96

@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from maxfac.errors import MaxFacError, NotFoundError
 from maxfac.imaging.grid import Grid, bounding_box, resample
+from maxfac.imaging.masks import distance_to
 from maxfac.imaging.region import Region
 from maxfac.jobs.ecr.conventions import LOCATED_BLUR_MM, STRIDE
 from maxfac.jobs.ecr.greys import Greys
@@ -25,6 +26,8 @@ _MISS_MM = 1.2
 """How far beside the tooth a click may fall."""
 _CORE_LOGIT = 0.5
 _SEED_MM3 = 15
+_NECK_MM = 1.3
+_LUMP_MM3 = 2
 _LEAST_MM3 = 40
 _SHORTEST_MM = 11
 
@@ -86,7 +89,8 @@ def _tooth_at(
     solid = (teeth > 0) & greys.scanned
     cores, _ = ndimage.label(solid & (deep > _CORE_LOGIT))
     cores[np.bincount(cores.ravel())[cores] * greys.grid.voxel_mm3 < _SEED_MM3] = 0
-    depth, markers = (sitk.GetImageFromArray(each) for each in (np.where(solid, -deep - teeth, 1e3), cores))
+    seeds = np.where(_foreign(solid, cores, greys), cores.max() + 1, cores)
+    depth, markers = (sitk.GetImageFromArray(each) for each in (np.where(solid, -deep - teeth, 1e3), seeds))
     basins = sitk.MorphologicalWatershedFromMarkers(depth, markers, markWatershedLine=False)
     owners = sitk.GetArrayFromImage(basins) * solid
     near = np.flatnonzero((away < _MISS_MM) & (owners > 0))
@@ -96,3 +100,11 @@ def _tooth_at(
     parts, _ = ndimage.label(owners == owners.flat[clicked])
     mask = parts == parts.flat[clicked]
     return ndimage.binary_fill_holes(mask) if cores[mask].any() else np.zeros_like(solid)
+
+
+def _foreign(solid: np.ndarray, cores: np.ndarray, greys: Greys) -> np.ndarray:
+    """Lumps that only a narrow neck joins to a core. An opposing cusp at the scan's edge has no core of its own."""
+    lumps, _ = ndimage.label(solid & (distance_to(~solid & greys.scanned, greys.grid) > _NECK_MM))
+    foreign = np.bincount(lumps.ravel()) * greys.grid.voxel_mm3 > _LUMP_MM3
+    foreign[lumps[cores > 0]] = foreign[0] = False
+    return foreign[lumps]
