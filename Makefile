@@ -20,6 +20,7 @@ accuracy: .venv/.dev
 	cd Testing && ../$(BIN)/python -m benchmarks.fibula_accuracy
 	cd Testing && ../$(BIN)/python -m benchmarks.head_accuracy
 	cd Testing && ../$(BIN)/python -m benchmarks.ecr_accuracy
+	cd Testing && ../$(BIN)/python -m benchmarks.storage
 	cd Testing && ../$(BIN)/python -m benchmarks.adaptation bone
 	cd Testing && ../$(BIN)/python -m benchmarks.adaptation mandible
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import SimpleITK as sitk
+from scipy.spatial.transform import Rotation
 
 import maxfac
-from maxfac.imaging.grid import Grid
+from maxfac.imaging.grid import Grid, resample
 
 
 def voxels(image):
@@ -73,7 +74,6 @@ def jaw_dice(labels, reference):
 def tube(length_mm=300, radii_mm=(8, 6), cortex_mm=3, tilt=(0, 0, 0), spacing=(0.8, 0.8, 1.0), bow_mm=0):
     """A scan of a hollow bone with an elliptical section, and its labels, as a left fibula."""
     from scipy import ndimage
-    from scipy.spatial.transform import Rotation
 
     turn = Rotation.from_rotvec(tilt, degrees=True).as_matrix()
     grid = Grid.around(np.outer((-0.5, 0.5), length_mm * turn[:, 2]) + 0.13, spacing, 16 + bow_mm)
@@ -96,6 +96,21 @@ def tilted(scan, degrees=20):
     grid = Grid.of(scan)
     shift = np.outer((0, np.tan(np.radians(degrees)) * grid.spacing[2], 0), (0, 0, 1))
     return Grid(grid.origin, grid.steps + shift, grid.size).image(voxels(scan))
+
+
+def oblique(scan, degrees=(11, 8, 14.6)):
+    """The same patient in the same place, interpolated onto a finer grid that is turned."""
+    own, turn = Grid.of(scan), Rotation.from_rotvec(degrees, degrees=True).as_matrix()
+    grid = Grid.around(own.corners, [0.7 * own.spacing.min()] * 3, axes=turn)
+    reference = grid.place(sitk.Image(grid.size, sitk.sitkUInt8))
+    return sitk.Resample(scan, reference, sitk.Transform(), sitk.sitkBSpline, -3024, sitk.sitkFloat32)
+
+
+def same_part(labels, expected, values):
+    """The Dice of some labels together, on the grid of those expected."""
+    part = with_voxels(labels, np.isin(voxels(labels), values).view(np.uint8))
+    found, wanted = resample(part, Grid.of(expected), None) > 0.5, np.isin(voxels(expected), values)
+    return 2 * np.sum(found & wanted) / (found.sum() + wanted.sum())
 
 
 def assert_same(read, scan):

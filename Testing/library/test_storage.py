@@ -7,14 +7,13 @@ import pytest
 import SimpleITK as sitk
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.spatial.transform import Rotation
 
 import maxfac
 from dicoms import write_dicom
 from maxfac.imaging.files.results import nearest_on
 from maxfac.imaging.grid import Grid, resample
 from maxfac.imaging.scan import Scan
-from scans import tilted, voxels, with_voxels
+from scans import oblique, same_part, tilted, voxels, with_voxels
 from teeth import overlap
 
 ORDERS = ["".join(code) for axes in itertools.permutations(("LR", "PA", "SI")) for code in itertools.product(*axes)]
@@ -88,11 +87,7 @@ def test_the_paddings_value_changes_nothing(case):
 def test_an_oblique_grid_changes_the_whole_little(case):
     """Interpolating the scan, and then the labels, moves a small structure's edge by more than this."""
     job, scan, expected = case
-    own, turn = Grid.of(scan), Rotation.from_rotvec((11, 8, 14.6), degrees=True).as_matrix()
-    grid = Grid.around(own.corners, [0.7 * own.spacing.min()] * 3, axes=turn)
-    reference = grid.place(sitk.Image(grid.size, sitk.sitkFloat32))
-    turned = sitk.Resample(scan, reference, sitk.Transform(), sitk.sitkBSpline, -3024, sitk.sitkFloat32)
-    assert overlap(resample(job(turned) > 0, own, None) > 0.5, expected > 0) > 0.96
+    assert same_part(job(oblique(scan)), with_voxels(scan, expected), range(1, 5)) > 0.96
 
 
 def test_a_tilted_gantry_gives_the_true_volume_and_place(shins, tmp_path):
