@@ -21,7 +21,7 @@ from MaxFacSlicer.scene import geometry
 from MaxFacSlicer.scene.landmarks import pointOf
 from MaxFacSlicer.scene.results import recordOf, volumeOf
 
-OnChange = Callable[[Run], None]
+type OnChange = Callable[[Run], None]
 
 
 class LesionLogic(JobLogic):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-Listener = Callable[[float, str], None]
+type Listener = Callable[[float, str], None]
 """Hears the share of the job that is done, from 0 to 1, and what is going on."""
 
 

@@ -4,7 +4,6 @@ import SimpleITK as sitk
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from monai import metrics as monai
 from scipy import ndimage
 
 import maxfac
@@ -20,9 +19,17 @@ def rod(width=4, length=slice(0, 200)):
     return mask
 
 
+@pytest.fixture(scope="module")
+def monai():
+    with pytest.MonkeyPatch.context() as patch:  # MONAI 1.6 imports its networks, which use what torch 2.16 lacks
+        patch.setattr(torch.jit, "interface", lambda kind: kind, raising=False)
+        from monai import metrics
+    return metrics
+
+
 @pytest.mark.filterwarnings("ignore::FutureWarning")
-@given(st.integers(0, 2**32 - 1))
-def test_scores_agree_with_monai(seed):
+@given(seed=st.integers(0, 2**32 - 1))
+def test_scores_agree_with_monai(monai, seed):
     rng = np.random.default_rng(seed)
     spacing = rng.uniform(0.3, 3, 3)
     fields = ndimage.gaussian_filter(rng.normal(size=(2, 18, 20, 22)), (0, 2, 2, 2))

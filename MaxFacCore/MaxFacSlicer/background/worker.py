@@ -20,7 +20,7 @@ from MaxFacSlicer.scene.geometry import polyData
 
 _BYTES_AT_ONCE = 48_000_000
 
-Images = dict[str, tuple[np.ndarray, Grid]]
+type Images = dict[str, tuple[np.ndarray, Grid]]
 """A job's image arguments, by name."""
 
 

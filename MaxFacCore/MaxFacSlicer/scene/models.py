@@ -16,7 +16,7 @@ from maxfac.imaging.grid import Grid, bounding_box
 from maxfac.imaging.surfaces import Surface, surface_of, write_surface
 from MaxFacSlicer.scene.geometry import carried, maskOf, polyData
 
-Ready = dict[str, vtk.vtkPolyData | None]
+type Ready = dict[str, vtk.vtkPolyData | None]
 """Surfaces that were made of the segments as they are, by segment ID."""
 
 _MODEL_ROLE = "MaxFacModel"

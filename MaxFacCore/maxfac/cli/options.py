@@ -2,11 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import TypeAlias
 
 from maxfac.choices import CHOICES
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 
 def add_choice(parser: argparse.ArgumentParser, name: str, text: str) -> None:

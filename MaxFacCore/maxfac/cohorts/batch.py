@@ -21,7 +21,7 @@ from maxfac.progress import Listener, Progress
 from maxfac.spreadsheet import write_csv
 
 JOBS = ("mandible", "bone", "dental", "fibula", "ecr", "nnunet")
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 _STATE = ".maxfac"
 _COLUMNS = ("scan", "series", "status", "message", "result", "model", "seconds")

@@ -43,7 +43,7 @@ def charts(panels: dict[str, list[Line]], across: str, size: tuple[int, int] = (
             draw.line((_SHARP * np.array([_LEFT, level, width - _RIGHT, level])).tolist(), "gainsboro", _SHARP)
             write(_LEFT - 4, level, f"{y:g}", "rm")
         for x in xs:
-            write(origin[0] + scale[0] * x, origin[1] + 4, f"{x:g}", "mt")
+            write(origin[0] + scale[0] * x, float(origin[1]) + 4, f"{x:g}", "mt")
         write(4, n * height + 4, title, "lt")
         end = float(width - _RIGHT)
         for line, values in zip(lines[::-1], series[::-1], strict=True):

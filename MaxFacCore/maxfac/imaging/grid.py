@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 if TYPE_CHECKING:  # Slicer imports this file as it starts, and SimpleITK would slow that
     import SimpleITK as sitk
 
-Box = tuple[slice, ...]
+type Box = tuple[slice, ...]
 """Part of an array, in [z, y, x] order."""
 
 

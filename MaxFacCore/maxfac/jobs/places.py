@@ -7,7 +7,7 @@ import numpy as np
 from maxfac.imaging.grid import Grid
 from maxfac.imaging.scan import Scan
 
-Place = dict[str, Any]
+type Place = dict[str, Any]
 """`point`, in LPS millimetres, and `reason`."""
 
 METAL_HU = 3050

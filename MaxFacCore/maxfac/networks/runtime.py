@@ -7,7 +7,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Generic, TypeVar
+from typing import Final
 
 import numpy as np
 import torch
@@ -25,18 +25,14 @@ _HALO = 16
 """Voxels of context on each side of a tile."""
 
 
-_Kind = TypeVar("_Kind", bound=Model, covariant=True)
-_Other = TypeVar("_Other", bound=Model)
-
-
-class Runtime(Generic[_Kind]):
-    def __init__(self, model: _Kind, device: str = "auto", precision: str = "auto") -> None:
-        self.model = model
+class Runtime[Kind: Model]:
+    def __init__(self, model: Kind, device: str = "auto", precision: str = "auto") -> None:
+        self.model: Final = model
         self.device, self.notices = choose_device(device, precision)
         self._precision = precision
         self._ready: dict[str, torch.nn.Module] = {}
 
-    def beside(self, model: _Other) -> "Runtime[_Other]":
+    def beside[Other: Model](self, model: Other) -> "Runtime[Other]":
         """For a second model of the same job, which shares the notices."""
         other = Runtime(model, self.device.kind, self._precision)
         other.notices = self.notices

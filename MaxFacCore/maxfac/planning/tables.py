@@ -12,9 +12,9 @@ from maxfac.structures import FIBULAS
 if TYPE_CHECKING:
     from PIL import Image
 
-Table = tuple[list[str], list[list[str]]]
+type Table = tuple[list[str], list[list[str]]]
 """The header and the rows."""
-Sides = dict[str, dict[str, Any]]
+type Sides = dict[str, dict[str, Any]]
 
 _SECTION = {
     "area_mm2": "Area, sq. mm",

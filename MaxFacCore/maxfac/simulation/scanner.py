@@ -58,7 +58,7 @@ class Scanner:
             noise_hu=np.exp(rng.uniform(np.log(3), np.log(70))),
             sharpening=rng.uniform(0, 0.6) * (rng.random() < 0.3),
             shading_hu=rng.uniform(0, 130) * (rng.random() < 0.2),
-            blank_slices=rng.choice([0, 1, 2], p=[0.88, 0.09, 0.03]),
+            blank_slices=int(rng.choice([0, 1, 2], p=[0.88, 0.09, 0.03])),
         )
 
     def acquire(self, canvas: Canvas) -> tuple[torch.Tensor, Grid]:

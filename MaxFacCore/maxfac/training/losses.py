@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 from torch.nn import functional
 
-Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+type Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 UNKNOWN = -1.0
 _SMOOTHING = 50.0

@@ -15,7 +15,7 @@ from maxfac.networks.unet import UNet
 from maxfac.structures import STRUCTURES
 from maxfac.training.trainer import Batches, Schedule, train
 
-Source = tuple[str, str, str]
+type Source = tuple[str, str, str]
 """Data, credit and licence."""
 
 

@@ -18,9 +18,9 @@ from maxfac.networks.devices import Device
 from maxfac.training.losses import LOSSES
 from maxfac.training.muon import Muon
 
-Weights = dict[str, torch.Tensor]
-Batch = tuple[torch.Tensor, torch.Tensor]
-Batches = Callable[[np.random.Generator], Batch]
+type Weights = dict[str, torch.Tensor]
+type Batch = tuple[torch.Tensor, torch.Tensor]
+type Batches = Callable[[np.random.Generator], Batch]
 """Draws inputs and targets. All its randomness must come from the generator, or a resumed run would differ."""
 
 EPOCH_STEPS = 1000

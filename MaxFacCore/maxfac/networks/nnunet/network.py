@@ -21,7 +21,7 @@ from maxfac.networks.scratch import scratch
 from maxfac.networks.tensors import to_tensor
 
 Planes = Iterable[torch.Tensor]
-Weights = dict[str, np.ndarray]
+type Weights = dict[str, np.ndarray]
 
 _SLAB = 4
 _LEAST_PIXELS = 256

@@ -34,7 +34,7 @@ class Pose:
         self._grid = Grid.around(scanned.corners, [4.0] * 3, 8)
         canvas = Canvas(self._grid, rng)
         self.size = rng.uniform(0.72, 0.88) if findings.child else rng.normal(0.98, 0.04)
-        stretch = np.exp(rng.normal(0, 0.03, 3)) * (rng.choice([-1, 1]), 1, 1) / self.size
+        stretch = np.exp(rng.normal(0, 0.03, 3)) * (int(rng.choice([-1, 1])), 1, 1) / self.size
         turn = Rotation.from_rotvec(degrees, degrees=True).as_matrix()
         head = transform(points_of(self._grid), stretch[:, None] * turn)
         head += rng.uniform(0.3, 1.3) * torch.stack([canvas.noise(28) for _ in range(3)])

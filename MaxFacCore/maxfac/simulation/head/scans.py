@@ -55,8 +55,8 @@ class Protocol:
             sharpening=rng.uniform(0, 0.7) * (rng.random() < 0.3),
             shading_hu=rng.uniform(10, 110) * cone,
         )
-        centre = tuple(centre + rng.normal(0, 5, 3))
-        return cls(scanner, Beam.random(rng, cone), width, height, centre, tuple(rng.normal(0, [9, 3, 4])), cone)
+        middle = tuple(rng.normal(np.array(centre), 5))
+        return cls(scanner, Beam.random(rng, cone), width, height, middle, tuple(rng.normal(0, [9, 3, 4])), cone)
 
     @property
     def grid(self) -> Grid:

@@ -84,7 +84,7 @@ class Skeleton:
         spots.paint(canal - 0.4, torch.maximum(spongy, torch.tensor(rng.uniform(200, 900))))
         spots.paint(canal, 30.0)
         if rng.random() < 0.2:  # a cyst
-            centre = to_tensor([rng.choice([-1, 1]) * 27, rng.uniform(-25, 5), -12])[:, None]
+            centre = to_tensor([int(rng.choice([-1, 1])) * 27, rng.uniform(-25, 5), -12])[:, None]
             spots.paint(torch.maximum((places.lower - centre).norm(dim=0) - rng.uniform(4, 13), jaw + 0.7), 30.0)
 
         face = ramp(places.upper[2], 55, 30)

@@ -66,7 +66,7 @@ class Jaw:
 
         def place(shape: Shape, findings: Findings, tip: tuple[float, ...], size: float, flip: int = 1) -> Tooth:
             turn = Rotation.from_rotvec(rng.normal(0, (0.06, 0.05, 0.12))).as_matrix()
-            matrix = np.diag(rng.uniform(0.94, 1.06, 3) * (1, rng.choice([-1, 1]), flip) / size) @ turn
+            matrix = np.diag(rng.uniform(0.94, 1.06, 3) * (1, int(rng.choice([-1, 1])), flip) / size) @ turn
             return Tooth(shape, findings, int(rng.integers(2**31)), matrix, -matrix @ tip)
 
         size = rng.uniform(0.85, 1.2)

@@ -14,7 +14,7 @@ from maxfac.simulation.leg.render import Findings, paint_leg
 from maxfac.simulation.leg.shape import LegShape
 from maxfac.simulation.scanner import Scanner, regrid
 
-Patch = tuple[torch.Tensor, torch.Tensor]
+type Patch = tuple[torch.Tensor, torch.Tensor]
 
 
 def random_pose(rng: np.random.Generator, tilt: float, turn: float, mirrored: float) -> np.ndarray:

@@ -19,7 +19,7 @@ def random_points(
 ) -> torch.Tensor:
     """Where a patch's voxels fall in a scan. `degrees` are the deviations of the turns about x, y and z."""
     turn = Rotation.from_rotvec(rng.normal(0, degrees), degrees=True).as_matrix()
-    stretch = scale * np.exp(rng.normal(0, 0.04, 3)) * (rng.choice([-1, 1]) if mirror else 1, 1, 1)
+    stretch = scale * np.exp(rng.normal(0, 0.04, 3)) * (int(rng.choice([-1, 1])) if mirror else 1, 1, 1)
     points = transform(points_of(grid), turn * stretch, centre)
     canvas = Canvas(grid, rng)
     return points + bend_mm * torch.stack([canvas.noise(25) for _ in range(3)])

@@ -25,7 +25,7 @@ from maxfac.structures import STRUCTURES
 from maxfac.training.learning.fitting import Fitting
 from maxfac.training.learning.sets import JOBS, Example, open_set
 
-Scores = dict[str, dict[str, dict[str, list[float] | None]]]
+type Scores = dict[str, dict[str, dict[str, list[float] | None]]]
 """By "old" and "new", structure and measure: the mean and the standard deviation over the scans."""
 
 _HELD_SHARE = 0.2

@@ -26,7 +26,7 @@ _CORE_MM = 1.0
 _HARDER = {"calcified": 0.3, "breaks_through": 0.15, "crown": 0.05, "root_filling": 0.04}
 """Findings that the lesion network sees more often than they occur."""
 
-Patch = Callable[[list[Shape], int, np.random.Generator], tuple[torch.Tensor, torch.Tensor]]
+type Patch = Callable[[list[Shape], int, np.random.Generator], tuple[torch.Tensor, torch.Tensor]]
 
 
 def batches_of(patch: Patch, shapes: list[Shape], sizes: list[tuple[int, int]]) -> Batches:

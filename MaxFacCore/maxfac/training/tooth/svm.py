@@ -29,7 +29,7 @@ _MARGIN_MM = 5 * paper.VOXEL_MM
 _MOST_SAMPLES = 50_000
 """From one scan. Three parameters need no more."""
 
-Scores = dict[str, dict[str, list[float]]]
+type Scores = dict[str, dict[str, list[float]]]
 """By radius and name: the mean over the scans, and the standard deviation."""
 
 
