@@ -87,6 +87,7 @@ set(MODULE_PYTHON_SCRIPTS
   maxfac/jobs/bone/__init__.py
   maxfac/jobs/bone/pipeline.py
   maxfac/jobs/bone/slices.py
+  maxfac/jobs/bone/supports.py
   maxfac/jobs/checks.py
   maxfac/jobs/dental/__init__.py
   maxfac/jobs/dental/pipeline.py

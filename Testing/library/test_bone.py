@@ -1,4 +1,5 @@
 import itertools
+import zipfile
 
 import numpy as np
 import pytest
@@ -8,8 +9,12 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 import maxfac
+from maxfac.imaging.calibration import Calibration
+from maxfac.imaging.files.reading import read_scan
 from maxfac.imaging.grid import Grid
+from maxfac.imaging.scan import Scan
 from maxfac.jobs.bone.slices import slice_grid
+from maxfac.jobs.bone.supports import supports
 from scans import dice, voxels, with_voxels
 
 
@@ -25,6 +30,25 @@ def test_bone_is_found_and_streaks_are_not(head):
     assert 2 * np.sum(found & head.bone) / (found.sum() + head.bone.sum()) > 0.9
     assert streaks.sum() > 300 and found[streaks].mean() < 0.1
     assert found[thin].mean() > 0.75
+
+
+def test_a_head_rest_is_left_out(shared, tmp_path):
+    zipfile.ZipFile(shared / "data/dicom/tilted_uneven_head.zip").extractall(tmp_path)
+    scan = read_scan(tmp_path)[:, :, :12]
+    parts, _ = ndimage.label(ndimage.binary_opening(voxels(scan) > -200, np.ones((1, 3, 3))))
+    patient = ndimage.binary_opening(parts == np.bincount(parts[parts > 0]).argmax(), np.ones((1, 15, 15)))
+    rest = (voxels(scan) > 200) & ~ndimage.binary_dilation(patient, np.ones((1, 21, 21)))
+    found = voxels(maxfac.bone(scan)) > 0
+    assert rest.sum() > 5000 and found[rest].mean() < 0.05 and found[patient & (voxels(scan) > 700)].mean() > 0.95
+
+
+def test_of_two_thin_walls_in_air_the_one_in_a_sinus_is_no_support():
+    grid = Grid(np.zeros(3), np.eye(3), (120, 80, 40))
+    hu, pieces = np.full(grid.shape, -1000, np.int16), np.zeros(grid.shape, np.uint8)
+    hu[:, 5:75, 5:85], hu[:, 20:60, 25:65] = 40, -1000
+    pieces[:, 20:60, 44:47], pieces[:, 10:70, 104:107] = 1, 2
+    hu[pieces > 0] = 500
+    assert supports(pieces, grid, Scan(grid.image(hu), calibration=Calibration())).tolist() == [2]
 
 
 def test_a_higher_cutoff_gives_less(small_field, result):

@@ -1,5 +1,7 @@
 """Masks that users bring, and shapes in millimetres."""
 
+from collections.abc import Callable
+
 import numpy as np
 import SimpleITK as sitk
 
@@ -39,10 +41,15 @@ def signed_distance(mask: np.ndarray, grid: Grid) -> np.ndarray:
     return np.where(mask, half - distance_to(~mask, grid), distance_to(mask, grid) - half)
 
 
-def drop_specks(logits: np.ndarray, least_voxels: float) -> None:
-    """Turn the smaller positive pieces negative, in place."""
+def drop_specks(
+    logits: np.ndarray, least_voxels: float, unwanted: Callable[[np.ndarray, Box], np.ndarray] | None = None
+) -> None:
+    """Turn the smaller positive pieces negative, in place; and those that `unwanted` picks of the numbered rest."""
     box = bounding_box(logits > 0)
     pieces = sitk.ConnectedComponent(sitk.GetImageFromArray((logits[box] > 0).view(np.uint8)), True)
     kept = sitk.RelabelComponent(pieces, minimumObjectSize=int(least_voxels), sortByObjectSize=False)
-    for layer, own in zip(logits[box], sitk.GetArrayViewFromImage(kept), strict=True):
-        layer[(layer > 0) & (own == 0)] *= -1
+    numbers = sitk.GetArrayViewFromImage(kept)
+    dropped = [0, *(unwanted(numbers, box) if unwanted else ())]
+    for layer, own in zip(logits[box], numbers, strict=True):
+        inside = layer > 0
+        layer[inside] *= np.where(np.isin(own[inside], dropped), -1, 1)

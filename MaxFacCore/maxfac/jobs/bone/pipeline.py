@@ -18,6 +18,7 @@ from maxfac.imaging.painting import LEVELS_PER_LOGIT, paint
 from maxfac.imaging.region import Region
 from maxfac.imaging.scan import Scan
 from maxfac.jobs.bone.slices import bone_logits, slice_grid
+from maxfac.jobs.bone.supports import supports
 from maxfac.jobs.checks import confirm_bone
 from maxfac.jobs.finishing import finish
 from maxfac.jobs.places import doubts, metal_places
@@ -70,7 +71,7 @@ def bone(
             grid = region.surroundings(grid, scan.grid, _CONTEXT_MM)
         logits = bone_logits(scan, grid, runtime, logit(cutoff), step)
         _smooth(logits, grid)
-    drop_specks(logits, _SPECK_MM3 / grid.voxel_mm3)
+    drop_specks(logits, _SPECK_MM3 / grid.voxel_mm3, lambda pieces, box: supports(pieces, grid.part(box), scan))
     if logits.max() <= 0:
         raise NotFoundError(_NOT_FOUND)
     confirm_bone(logits > 0, grid, scan)
