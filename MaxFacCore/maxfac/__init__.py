@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from maxfac.training.learning.learn import train
     from maxfac.training.learning.sets import add_case
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = [
     "MaxFacError",
     "NotFoundError",
