@@ -72,7 +72,6 @@ def outline(image: sitk.Image, given: Tooth, runtime: Runtime, progress: Progres
     tooth = np.where(solid == (tooth > 0), tooth, -tooth)
     pulp, lesion = np.minimum(pulp, pulp - lesion), np.minimum(lesion, lesion - pulp)
     _keep(pulp, solid, pulp > 0, _LEAST_PULP_MM3 / grid.voxel_mm3)
-    _trim(lesion, scaled, (tooth > 2) & (pulp < 0))
     shadowed = ndimage.binary_dilation(scaled > _METAL, iterations=3)  # metal darkens the dentine next to it
     sure, levels = (lesion > _SURE) & ~shadowed, np.flatnonzero(solid.any(axis=(1, 2)))
     if len(levels) * grid.spacing[2] > _WHOLE_MM:
@@ -94,18 +93,6 @@ def _averaged(inputs: np.ndarray, runtime: Runtime, progress: Progress) -> np.nd
         for n, axes in enumerate(_MIRRORS)
     )
     return np.mean(list(mirrored), axis=0)
-
-
-def _trim(lesion: np.ndarray, scaled: np.ndarray, hard: np.ndarray) -> None:
-    """Lower the logits, in place, where the lesion's rim is nearer in grey to the dentine than to the lesion."""
-    inner = ndimage.binary_erosion(lesion > 0)
-    if inner.any():
-        dark, bright = (
-            ndimage.gaussian_filter(scaled * part, 2) / (ndimage.gaussian_filter(part.astype(np.float32), 2) + 1e-6)
-            for part in (inner, hard & ~ndimage.binary_dilation(lesion > 0))
-        )
-        excess = ((scaled - dark) / np.maximum(bright - dark, 0.3) - 0.5).clip(0, 0.5)
-        lesion -= 12 * excess * ((lesion > 0) & ~inner)
 
 
 def _keep(logits: np.ndarray, solid: np.ndarray, sure: np.ndarray, least: float) -> int:
