@@ -4,7 +4,7 @@ SLICER_PYTHON ?= PYENV_VERSION=3.12 python3.12
 BIN := .venv/bin
 SLICER_BIN := .venv-slicer/bin
 # uv stores once what the two environments have in common.
-INSTALL := $(BIN)/uv pip install --quiet --python
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python
 # glibc is told to keep freed memory, since virtual machines are slow to hand it out again.
 TESTING := MALLOC_TRIM_THRESHOLD_=600000000 MALLOC_MMAP_THRESHOLD_=64000000 OMP_NUM_THREADS=1
 
