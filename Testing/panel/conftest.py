@@ -9,6 +9,8 @@ import vtk
 
 import slicer_host
 
+# These tests, unlike Slicer, load torch in the process that draws. Its triton crashes beside Mesa's LLVM.
+sys.modules["triton"] = None
 _CHECKOUT = Path(__file__).resolve().parents[2]
 slicer_host.start(_CHECKOUT)  # before the test files are imported, as they import the modules' code
 
