@@ -20,6 +20,10 @@ def dice(labels, reference, **options):
     return {value: scores["dice"] for value, scores in maxfac.compare(labels, reference, **options).items()}
 
 
+def overlap(mask, other):
+    return 2 * (mask & other).sum() / (mask.sum() + other.sum())
+
+
 def ellipsoid(grid, radii_mm, centre=(0, 0, 0)):
     points = grid.points_of(np.ones(grid.shape, bool))
     return (np.linalg.norm((points - centre) / radii_mm, axis=1) < 1).reshape(grid.shape)
@@ -68,7 +72,7 @@ def jaw_dice(labels, reference):
     """Against an outline without crowns: where that holds a tooth, the tooth counts as mandible."""
     found, outlined = voxels(labels), voxels(reference) > 0
     jaw = (found == 1) | ((found == 2) & outlined)
-    return 2 * np.sum(jaw & outlined) / (jaw.sum() + outlined.sum())
+    return overlap(jaw, outlined)
 
 
 def tube(length_mm=300, radii_mm=(8, 6), cortex_mm=3, tilt=(0, 0, 0), spacing=(0.8, 0.8, 1.0), bow_mm=0):
@@ -109,8 +113,7 @@ def oblique(scan, degrees=(11, 8, 14.6)):
 def same_part(labels, expected, values):
     """The Dice of some labels together, on the grid of those expected."""
     part = with_voxels(labels, np.isin(voxels(labels), values).view(np.uint8))
-    found, wanted = resample(part, Grid.of(expected), None) > 0.5, np.isin(voxels(expected), values)
-    return 2 * np.sum(found & wanted) / (found.sum() + wanted.sum())
+    return overlap(resample(part, Grid.of(expected), None) > 0.5, np.isin(voxels(expected), values))
 
 
 def assert_same(read, scan):

@@ -23,10 +23,6 @@ def lesion_of(labels):
     return np.isin(voxels(labels), (1, 2))
 
 
-def overlap(mask, other):
-    return 2 * (mask & other).sum() / (mask.sum() + other.sum())
-
-
 def peg(degrees=120, levels=(8, 11), wall_mm=0.8, tilt=(0, 0, 0)):
     """Labels of a cone 22 mm long with a canal 1.2 mm wide, and a function for the point on its axis at some depth.
 

@@ -15,7 +15,7 @@ from maxfac.simulation.head.assembly import Parts
 from maxfac.simulation.head.findings import Findings
 from maxfac.simulation.head.scans import Protocol, simulate_head
 from maxfac.simulation.scanner import Scanner
-from scans import voxels, with_voxels
+from scans import overlap, voxels, with_voxels
 
 DATA = Path(__file__).resolve().parents[3] / "shared/data/head"
 CORRECTED = OTHERS = 5
@@ -40,7 +40,7 @@ def error(job, scan, truth, model):
         found = voxels(getattr(maxfac, job)(scan, model=model)) > 0
     except maxfac.MaxFacError:
         return 1.0
-    return 1 - 2 * np.sum(found & (voxels(truth) > 0)) / (found.sum() + np.count_nonzero(voxels(truth)))
+    return 1 - overlap(found, voxels(truth) > 0)
 
 
 def main(job, folder):

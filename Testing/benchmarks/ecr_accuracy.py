@@ -9,13 +9,14 @@ import SimpleITK as sitk
 
 import maxfac
 from benchmarks.tooth_scans import carved_molar, click_in, held_out_shapes, simulated
+from scans import overlap
 
 DATA = Path(__file__).resolve().parents[3] / "shared/data"
 WAYS = ("network, click", "network, mask", "paper, mask")
 
 
 def dice(found, truth):
-    return 2 * (found & truth).sum() / (found.sum() + truth.sum()) if truth.any() else np.nan
+    return overlap(found, truth) if truth.any() else np.nan
 
 
 def scores(scan, truth, way, seed):

@@ -15,7 +15,7 @@ from maxfac.imaging.grid import Grid
 from maxfac.imaging.scan import Scan
 from maxfac.jobs.bone.slices import slice_grid
 from maxfac.jobs.bone.supports import supports
-from scans import dice, voxels, with_voxels
+from scans import dice, overlap, voxels, with_voxels
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def test_bone_is_found_and_streaks_are_not(head):
     found, hu = voxels(maxfac.bone(head.scan)) > 0, voxels(head.scan)
     streaks = (hu > 400) & ~ndimage.binary_dilation(head.bone, iterations=3)
     thin = head.bone & ~ndimage.binary_opening(head.bone, iterations=2)
-    assert 2 * np.sum(found & head.bone) / (found.sum() + head.bone.sum()) > 0.9
+    assert overlap(found, head.bone) > 0.9
     assert streaks.sum() > 300 and found[streaks].mean() < 0.1
     assert found[thin].mean() > 0.75
 

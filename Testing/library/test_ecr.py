@@ -9,8 +9,8 @@ from benchmarks.tooth_scans import carved_molar
 from maxfac.cli import main
 from maxfac.imaging.grid import Grid, bounding_box
 from maxfac.imaging.labels import Record
-from scans import voxels, with_voxels
-from teeth import lesion_of, overlap, simulated_tooth
+from scans import overlap, voxels, with_voxels
+from teeth import lesion_of, simulated_tooth
 
 CLICK = (0, 0, 0)
 

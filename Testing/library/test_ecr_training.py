@@ -9,7 +9,8 @@ from maxfac.networks.models import Model
 from maxfac.simulation.tooth.shapes import made_shape
 from maxfac.training.tooth import recipe
 from maxfac.training.tooth.batches import lesion_patch
-from teeth import lesion_of, overlap, simulated_tooth
+from scans import overlap
+from teeth import lesion_of, simulated_tooth
 
 
 def test_an_svm_from_the_users_cases_is_scored_by_patient_and_can_be_used(tooth, tmp_path, capsys):

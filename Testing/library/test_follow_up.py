@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 import maxfac
 from maxfac.cli import main
 from maxfac.imaging.labels import Record
-from scans import voxels
-from teeth import UPRIGHT, lesion_of, overlap, simulated_tooth
+from scans import overlap, voxels
+from teeth import UPRIGHT, lesion_of, simulated_tooth
 
 TURN = Rotation.from_rotvec((0.2, -0.15, 2.0)).as_matrix()
 

@@ -11,6 +11,7 @@ from maxfac.imaging.registration import Cloud, Warp, fit_whole
 from maxfac.jobs.mandible.prior import Prior
 from maxfac.networks.models import SHIPPED
 from maxfac.training.head.mean_shape import procrustes_mean
+from scans import overlap
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,7 @@ def test_the_mean_of_a_wide_and_a_narrow_jaw_lies_between(prior, tmp_path):
     assert main(["mean-shape", *map(str, tmp_path.iterdir()), "-o", str(tmp_path / "mean.nrrd")]) == 0
     mean = Prior.read(tmp_path / "mean.nrrd")
     ours, original = mean.distance_on(prior.grid) < 0, prior.distance < 0
-    assert 2 * np.sum(ours & original) / (ours.sum() + original.sum()) > 0.9
+    assert overlap(ours, original) > 0.9
 
 
 def test_a_mask_that_is_no_mandible_is_named(tmp_path, capsys):

@@ -14,8 +14,8 @@ from maxfac.imaging.labels import Record
 from maxfac.networks.nnunet.roles import role_of
 from maxfac.networks.runtime import Runtime
 from nnunets import Design, by_greys, write_model
-from scans import dice, voxels, with_voxels
-from teeth import lesion_of, overlap, simulated_tooth
+from scans import dice, overlap, voxels, with_voxels
+from teeth import lesion_of, simulated_tooth
 
 
 @pytest.fixture(scope="module")

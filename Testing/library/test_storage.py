@@ -13,8 +13,7 @@ from dicoms import write_dicom
 from maxfac.imaging.files.results import nearest_on
 from maxfac.imaging.grid import Grid, resample
 from maxfac.imaging.scan import Scan
-from scans import oblique, same_part, tilted, voxels, with_voxels
-from teeth import overlap
+from scans import oblique, overlap, same_part, tilted, voxels, with_voxels
 
 ORDERS = ["".join(code) for axes in itertools.permutations(("LR", "PA", "SI")) for code in itertools.product(*axes)]
 GREYS = [

@@ -10,9 +10,9 @@ from MaxFacSlicer.background.worker import Outcome, Part
 from MaxFacSlicer.scene.landmarks import landmarksOf
 from MaxFacSlicer.scene.models import modelsOf
 from MaxFacSlicer.scene.tables import tableOf
-from scans import voxels
+from scans import overlap, voxels
 from scenes import erase_lower_half, mask, transform
-from teeth import overlap, simulated_tooth
+from teeth import simulated_tooth
 
 
 @pytest.fixture
